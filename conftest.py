@@ -1,0 +1,3 @@
+from trainers.runtime import pin_threads
+
+pin_threads(1)

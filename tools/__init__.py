@@ -1,0 +1,1 @@
+"""Commands that read data, and that use, test and serve trained models."""

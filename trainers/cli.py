@@ -1,0 +1,55 @@
+"""What every command does around its own job: flags, `--help` and one-line errors.
+
+Nothing here imports TensorFlow, so that help and mistakes are answered at once.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+
+from trainers import flags
+from trainers.runtime import silence_tensorflow
+from zoo.config import Config
+from zoo.errors import UserError
+
+
+def run(
+    main: Callable[..., int | None], *configs: type[Config] | tuple[str, type[Config]]
+) -> None:
+    """Parses the command line into `configs` and calls `main` with them, in that order.
+
+    `--help` shows the docstring of the command's module. `main` may return an exit code.
+    """
+    groups = [config if isinstance(config, tuple) else ("", config) for config in configs]
+    if {"--help", "-help", "-h", "--helpfull", "--helpshort"} & set(sys.argv[1:]):
+        print(f"{sys.modules['__main__'].__doc__}\n\nFlags:\n{flags.help_text(groups)}")
+        return
+    silence_tensorflow()
+    try:
+        code = main(*flags.parse(sys.argv[1:], groups))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 141
+    except (UserError, OSError) as error:
+        say(f"error: {describe(error)}")
+        code = 1
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        code = 130
+    sys.exit(code)
+
+
+def describe(error: BaseException) -> str:
+    """Puts an error on one line."""
+    if isinstance(error, OSError) and error.strerror:
+        where = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror}{where}. Check the path, its permissions and the free space."
+    return " ".join(str(error).split())
+
+
+def say(*lines: str) -> None:
+    """Tells the user something on standard error, which leaves standard output to results."""
+    for line in lines:
+        print(line, file=sys.stderr, flush=True)

@@ -1,0 +1,144 @@
+"""absl flags and flagfiles, made from config dataclasses."""
+
+import dataclasses
+import textwrap
+import typing
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from zoo.config import Config
+from zoo.errors import UserError
+
+SHIPPED = Path(__file__).resolve().parent.parent
+_PARSERS = {int: flags.IntegerParser(), float: flags.FloatParser(), str: flags.ArgumentParser()}
+
+# Config classes by the prefix of their flags: "" or, in the pipeline, a model's name and a dot.
+Groups = Sequence[tuple[str, type[Config]]]
+
+
+class _Parser(flags.ArgumentParser):
+    """Parses a field's value. Lists are CSV, so an item that holds a comma is quoted."""
+
+    def __init__(self, hint: Any) -> None:
+        self._hint = hint
+
+    def parse(self, argument: str) -> Any:
+        item, *rest = typing.get_args(self._hint) or (self._hint,)
+        if rest == [Ellipsis]:
+            return tuple(map(_PARSERS[item].parse, flags.ListParser().parse(argument)))
+        return None if rest and argument == "" else _PARSERS[item].parse(argument)
+
+
+def parse(arguments: Sequence[str], groups: Groups) -> list[Config]:
+    """Returns one config for each group.
+
+    Fields of one name share a flag, and a prefixed field that is not given follows the plain
+    flag of its name if that is.
+    """
+    values = flags.FlagValues()
+    for prefix, config in groups:
+        for field in dataclasses.fields(config):
+            if prefix + field.name not in values:
+                _define(values, prefix + field.name, field)
+    try:
+        leftover = values(["", *_expand_flagfiles(arguments)])[1:]
+    except flags.UnrecognizedFlagError as error:
+        raise UserError(f"{error}. See --help.") from None
+    except flags.Error as error:
+        raise UserError(f"{error}. See --help for the values that it takes.") from None
+    if leftover:
+        raise UserError(f"{leftover[0]!r} is not a flag. Write each one as --name=value.")
+
+    def given(prefix: str, config: type[Config]) -> dict[str, Any]:
+        return {
+            field.name: values[name].value
+            for field in dataclasses.fields(config)
+            for name in (field.name, prefix + field.name)
+            if name in values and values[name].present
+        }
+
+    return [_build(prefix, config, given(prefix, config)) for prefix, config in groups]
+
+
+def _build(prefix: str, config: type[Config], values: Mapping[str, Any]) -> Config:
+    try:
+        return config(**values)
+    except UserError as error:
+        raise UserError(str(error).replace("--", f"--{prefix}")) from None
+
+
+def _define(values: flags.FlagValues, name: str, field: dataclasses.Field[Any]) -> None:
+    help = field.metadata["help"]
+    if field.type is bool:
+        flags.DEFINE_bool(name, None, help, values)
+    else:
+        flags.DEFINE(_Parser(field.type), name, None, help, values, flags.ArgumentSerializer())
+
+
+def _expand_flagfiles(arguments: Sequence[str], parents: tuple[Path, ...] = ()) -> list[str]:
+    # absl's own expansion reads in the locale's encoding, trips on a byte-order mark and cannot
+    # find the flagfiles inside an installed package.
+    expanded: list[str] = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        flag, has_value, value = argument.partition("=")
+        if flag not in ("--flagfile", "-flagfile"):
+            expanded.append(argument)
+            continue
+        name = Path(value if has_value else next(remaining, "")).expanduser()
+        path = name if name.exists() or name.parts[:1] != ("configs",) else SHIPPED / name
+        if not path.is_file():
+            raise UserError(f"The flagfile {str(name)!r} does not exist. Check its path.")
+        if path.resolve() in parents:
+            raise UserError(f"The flagfile {str(name)!r} includes itself. Remove that line.")
+        try:
+            lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines()]
+        except UnicodeDecodeError:
+            raise UserError(f"The flagfile {str(name)!r} is not UTF-8. Save it as such.") from None
+        kept = [line for line in lines if line and not line.startswith(("#", "//"))]
+        expanded += _expand_flagfiles(kept, (*parents, path.resolve()))
+    return expanded
+
+
+def help_text(groups: Groups) -> str:
+    """Lists each flag once, with its default."""
+    entries: dict[str, str] = {}
+    for prefix, config in groups:
+        for field in dataclasses.fields(config):
+            text = field.metadata["help"]
+            if choices := field.metadata["choices"]:
+                text += f" One of: {', '.join(filter(None, choices))}."
+            body = textwrap.fill(text, 96, initial_indent=" " * 6, subsequent_indent=" " * 6)
+            name = prefix + field.name
+            entries.setdefault(name, f"  --{name}={_serialise(field.default)}\n{body}")
+    return "\n".join([*entries.values(), "  --flagfile=FILE\n      Read flags, one a line."])
+
+
+def to_flagfile(configs: Sequence[Config]) -> str:
+    """Returns a flagfile that gives these configs again, from any working folder."""
+    lines = {}
+    for config in configs:
+        for field in dataclasses.fields(config):
+            value = getattr(config, field.name)
+            if field.metadata["path"] and value:
+                value = tuple(map(_absolute, value)) if type(value) is tuple else _absolute(value)
+            text = _serialise(value)
+            if len(text.splitlines()) > 1:
+                raise UserError(f"--{field.name} holds a line break. Rename what it refers to.")
+            lines[field.name] = f"--{field.name}={text}\n"
+    return "".join(lines.values())
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().absolute())
+
+
+def _serialise(value: Any) -> str:
+    if isinstance(value, tuple):
+        return flags.CsvListSerializer(",").serialize([str(item) for item in value]) if value else ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)

@@ -1,0 +1,55 @@
+"""What a report is made of. Commands print or save the same parts that the page shows."""
+
+import dataclasses
+import math
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """`name` is a file stem. The caption gives the units, and says in or out of sample."""
+
+    name: str
+    caption: str
+    frame: pd.DataFrame
+
+    def formatted(self) -> pd.DataFrame:
+        """Returns the cells as text. The index is not shown."""
+        return self.frame.map(format_cell)
+
+    def __str__(self) -> str:
+        return f"{self.caption}\n{self.formatted().to_string(index=False)}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Plot:
+    """`name` is a file stem."""
+
+    name: str
+    caption: str
+    figure: Figure
+
+
+@dataclasses.dataclass(frozen=True)
+class Section:
+    """One question: its answer in a few plain sentences, then the evidence."""
+
+    title: str
+    answer: str
+    parts: list[Table | Plot]
+
+
+def format_cell(value: Any) -> str:
+    """Shows four significant digits, and whole numbers from 1,000.
+
+    >>> [format_cell(value) for value in (0.036712, 12345.6, None, "gas")]
+    ['0.03671', '12,346', '-', 'gas']
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return str(value)

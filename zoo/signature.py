@@ -1,0 +1,134 @@
+"""The base of every exported model: one guarded signature, shared by Python and the export."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import ArrayLike
+
+from zoo.errors import UserError
+from zoo.limits import MAX_BATCH
+
+Tensors = dict[str, tf.Tensor]
+# A scalar that must be true, and what to tell the caller when it is not.
+Rule = tuple[tf.Tensor, str]
+
+
+class ServedModel(keras.Model):
+    """A Keras model that answers one signature on raw prices.
+
+    A subclass creates all its weights in `__init__`, from plain values that `get_config`
+    returns, and implements the five methods below. Shapes and finiteness are checked here.
+    """
+
+    kind: ClassVar[str]
+
+    def describe(self) -> dict[str, Any]:
+        """Returns the card's `assets`, `history_length` and whatever labels a tensor."""
+        raise NotImplementedError
+
+    def input_specs(self) -> dict[str, tf.TensorSpec]:
+        """Returns each input's type. `None` may only stand first, for the shared batch size."""
+        raise NotImplementedError
+
+    def rules(self, **inputs: tf.Tensor) -> list[Rule]:
+        """Returns the limits on well-shaped, finite inputs."""
+        raise NotImplementedError
+
+    def answer(self, **inputs: tf.Tensor) -> Tensors:
+        """Computes the reply to a valid request, with stateless ops and without XLA."""
+        raise NotImplementedError
+
+    def example_inputs(self) -> dict[str, np.ndarray]:
+        """Returns a small request made of simulated prices."""
+        raise NotImplementedError
+
+    @property
+    def card(self) -> dict[str, Any]:
+        return {"kind": self.kind, **self.describe()}
+
+    def call(self, inputs: Tensors) -> Tensors:
+        return self.respond(**inputs)
+
+    def respond(self, **inputs: tf.Tensor) -> Tensors:
+        """Checks a request and answers it. This is the exported graph."""
+        inputs = _require(_shape_rules(inputs, self.input_specs()), inputs)
+        finite = [
+            (tf.reduce_all(tf.math.is_finite(value)), f"{name} must hold finite numbers only")
+            for name, value in inputs.items()
+            if value.dtype.is_floating
+        ]
+        return self.answer(**_require(finite + self.rules(**inputs), inputs))
+
+    def serve(self, **inputs: ArrayLike) -> dict[str, np.ndarray]:
+        """Answers a request by the same graph as the export."""
+        specs = self.input_specs()
+        if "_signature" not in vars(self):
+            traced = tf.function(self.respond, autograph=False).get_concrete_function(**specs)
+            # Keras would otherwise track the function and try to save it.
+            vars(self)["_signature"] = traced
+        return call_signature(vars(self)["_signature"], specs, inputs)
+
+
+def call_signature(
+    function: Callable[..., Tensors],
+    specs: Mapping[str, tf.TensorSpec],
+    inputs: Mapping[str, ArrayLike],
+) -> dict[str, np.ndarray]:
+    """Calls a signature on arrays, and turns a refusal into a `UserError`."""
+    if set(inputs) != set(specs):
+        raise UserError(f"The model takes {', '.join(specs)}, but was given {', '.join(inputs)}.")
+    tensors = {name: _as_tensor(name, inputs[name], spec) for name, spec in specs.items()}
+    try:
+        return {name: value.numpy() for name, value in function(**tensors).items()}
+    except tf.errors.InvalidArgumentError as error:
+        refusal = re.search(r"assertion failed: \[(.*)\]", error.message)
+        if refusal is None:
+            raise
+        raise UserError(f"{refusal[1]}.") from None
+
+
+def _as_tensor(name: str, value: ArrayLike, spec: tf.TensorSpec) -> tf.Tensor:
+    try:
+        given = np.asarray(value)
+        with np.errstate(over="ignore", invalid="ignore"):
+            array = given.astype(spec.dtype.as_numpy_dtype, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        raise UserError(f"{name} must be an array of {spec.dtype.name}.") from None
+    if spec.dtype.is_integer and not np.array_equal(array, given):
+        raise UserError(f"{name} must hold whole numbers that fit in {spec.dtype.name}.")
+    if not spec.shape.is_compatible_with(array.shape):
+        raise UserError(f"{_shape_message(name, spec)}, not {list(array.shape)}.")
+    return tf.constant(array)
+
+
+def _shape_message(name: str, spec: tf.TensorSpec) -> str:
+    sizes = ", ".join("B" if size is None else str(size) for size in spec.shape)
+    return f"{name} must have shape [{sizes}]" if sizes else f"{name} must be a scalar"
+
+
+def _shape_rules(inputs: Tensors, specs: Mapping[str, tf.TensorSpec]) -> list[Rule]:
+    # Outside Python nothing enforces a signature's shapes. The raw op reads the real one, where
+    # tf.shape would hand back the declared one.
+    shapes = {name: tf.raw_ops.Shape(input=inputs[name]) for name in specs}
+    first = next(name for name, spec in specs.items() if spec.shape.rank)
+    batch = tf.reduce_sum(shapes[first][:1])
+    rules = []
+    for name, spec in specs.items():
+        expected = [batch if size is None else size for size in spec.shape] + [-1]
+        actual = tf.concat([shapes[name], [-1] * len(expected)], 0)[: len(expected)]
+        rules.append((tf.reduce_all(tf.equal(actual, expected)), _shape_message(name, spec)))
+    in_range = (batch >= 1) & (batch <= MAX_BATCH)
+    return [*rules, (in_range, f"a request must have from 1 to {MAX_BATCH:,} rows")]
+
+
+def _require(rules: list[Rule], inputs: Tensors) -> Tensors:
+    # The work waits for the check: otherwise an oversized request allocates before it is refused.
+    holds = tf.stack([condition for condition, _ in rules])
+    message = tf.gather([text for _, text in rules], tf.argmin(tf.cast(holds, tf.int32)))
+    check = tf.raw_ops.Assert(condition=tf.reduce_all(holds), data=[message])
+    with tf.control_dependencies([check] if check is not None else []):
+        return {name: tf.identity(value) for name, value in inputs.items()}

@@ -1,0 +1,1 @@
+"""Volatility estimates, risk measures and bootstrap intervals."""
