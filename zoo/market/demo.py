@@ -10,7 +10,9 @@ import pandas as pd
 from zoo.market.candles import Candles
 from zoo.market.prices import Prices
 
-SEED = 2020
+# With this seed the forwards stay at plausible levels for all ten years.
+SEED = 0
+CANDLE_SEED = 2021
 NOTE = "No file was named, so this is the demo market. Its prices are simulated."
 ASSETS = ["power", "gas", "coal", "oil"]
 LAST_PRICES = np.array([41.41, 10.34, 52.76, 370.49])
@@ -51,7 +53,7 @@ def demo_candles() -> Candles:
     Winter contracts trade above summer ones, so the raw price jumps at each monthly roll.
     Nothing predicts the moves within a contract: no strategy has an edge here.
     """
-    dates, random = _dates(), np.random.default_rng(SEED + 1)
+    dates, random = _dates(), np.random.default_rng(CANDLE_SEED)
     returns, deviations = _returns(random, len(dates), VOLATILITIES[1:2], np.eye(1))
     noise = random.standard_normal((len(dates), TICKS)) * deviations / np.sqrt(TICKS)
     parts = noise - noise.mean(axis=1, keepdims=True) + returns / TICKS
