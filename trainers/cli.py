@@ -8,14 +8,12 @@ import sys
 from collections.abc import Callable
 
 from trainers import flags
-from trainers.runtime import silence_tensorflow
+from trainers.runtime import ThreadsConfig, pin_threads, silence_tensorflow
 from zoo.config import Config
 from zoo.errors import UserError
 
 
-def run(
-    main: Callable[..., int | None], *configs: type[Config] | tuple[str, type[Config]]
-) -> None:
+def run(main: Callable[..., int | None], *configs: type[Config] | tuple[str, type[Config]]) -> None:
     """Parses the command line into `configs` and calls `main` with them, in that order.
 
     `--help` shows the docstring of the command's module. `main` may return an exit code.
@@ -26,7 +24,11 @@ def run(
         return
     silence_tensorflow()
     try:
-        code = main(*flags.parse(sys.argv[1:], groups))
+        parsed = flags.parse(sys.argv[1:], groups)
+        for config in parsed:
+            if isinstance(config, ThreadsConfig):
+                pin_threads(config.threads)
+        code = main(*parsed)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as with `| head`; Python would complain again when it exits.

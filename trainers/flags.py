@@ -138,7 +138,9 @@ def _absolute(path: str) -> str:
 
 def _serialise(value: Any) -> str:
     if isinstance(value, tuple):
-        return flags.CsvListSerializer(",").serialize([str(item) for item in value]) if value else ""
+        return (
+            flags.CsvListSerializer(",").serialize([str(item) for item in value]) if value else ""
+        )
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)

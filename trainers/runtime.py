@@ -1,8 +1,26 @@
 """Process settings that must be made before TensorFlow is imported."""
 
+import dataclasses
 import os
 
+from threadpoolctl import threadpool_limits
+
+from zoo.config import Config, setting
+
 THREADS_VARIABLE = "TF_NUM_INTRAOP_THREADS"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ThreadsConfig(Config):
+    """A command that takes this config, or one derived from it, has its threads pinned."""
+
+    threads: int = setting(
+        1,
+        "Threads for each job. The networks are small, so more gain little. Weights repeat bit "
+        "for bit at one thread count.",
+        minimum=1,
+        maximum=256,
+    )
 
 
 def silence_tensorflow() -> None:
@@ -16,6 +34,7 @@ def pin_threads(threads: int) -> None:
     silence_tensorflow()
     for name in (THREADS_VARIABLE, "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"):
         os.environ[name] = str(threads)
+    threadpool_limits(threads)
 
 
 def settings() -> dict[str, str | None]:

@@ -73,7 +73,9 @@ class Prices:
         if not requested:
             return ["log" if stays_positive else "difference" for stays_positive in positive]
         if len(requested) not in (1, len(positive)):
-            raise UserError(f"--returns takes one value, or one for each of {len(positive)} assets.")
+            raise UserError(
+                f"--returns takes one value, or one for each of {len(positive)} assets."
+            )
         kinds = list(requested) * (len(positive) // len(requested))
         for asset, kind, stays_positive in zip(self.assets, kinds, positive, strict=True):
             if kind == "log" and not stays_positive:

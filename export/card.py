@@ -1,0 +1,36 @@
+"""The model card: what a consumer or a validator needs to know about an export."""
+
+import importlib.metadata
+import platform
+from pathlib import Path
+from typing import Any
+
+from export.versions import CARD, resolve
+from zoo.errors import UserError
+from zoo.files import read_json
+
+FORMAT_VERSION = 1
+_PACKAGES = ("commodity-zoo", "tensorflow", "keras", "tensorflow-probability", "tf-agents", "numpy")
+
+
+def read_card(model_dir: str | Path, *, kind: str | None = None) -> dict[str, Any]:
+    """Reads a card without importing TensorFlow. With `kind`, refuses any other kind of model."""
+    path = resolve(model_dir) / CARD
+    try:
+        card = read_json(path)
+        version, found = card["format_version"], card["kind"]
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged. Restore it, or export the model again.") from None
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"{model_dir} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade commodity-zoo."
+        )
+    if kind and found != kind:
+        raise UserError(f"{model_dir} is a {found}. Give the folder of a {kind}.")
+    return card
+
+
+def package_versions() -> dict[str, str]:
+    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    return {"python": platform.python_version(), **versions}

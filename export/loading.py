@@ -1,0 +1,30 @@
+"""A SavedModel behind the same interface as a model in memory."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+from numpy.typing import ArrayLike
+
+from zoo.errors import UserError
+from zoo.signature import call_signature
+
+
+class ExportedModel:
+    """One version of a model: its folder, its card and its signature."""
+
+    def __init__(self, path: Path, card: dict[str, Any]) -> None:
+        self.path = path
+        self.card = card
+        try:
+            # The signature does not keep the variables alive.
+            self._loaded = tf.saved_model.load(str(path))
+        except (OSError, DecodeError, tf.errors.OpError) as error:
+            raise UserError(f"{path} is damaged ({error}). Restore it or export again.") from None
+        self._signature = self._loaded.signatures["serving_default"]
+        self.input_specs: dict[str, tf.TensorSpec] = self._signature.structured_input_signature[1]
+
+    def serve(self, **inputs: ArrayLike) -> dict[str, np.ndarray]:
+        return call_signature(self._signature, self.input_specs, inputs)

@@ -1,0 +1,21 @@
+"""The request that TF Serving replays before it lets a new version answer."""
+
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow_serving.apis import prediction_log_pb2
+
+from export.versions import EXTRAS
+
+WARMUP = EXTRAS / "tf_serving_warmup_requests"
+
+
+def write_warmup(folder: Path, inputs: dict[str, np.ndarray]) -> None:
+    record = prediction_log_pb2.PredictionLog()
+    request = record.predict_log.request
+    request.model_spec.signature_name = "serving_default"
+    for name, value in inputs.items():
+        request.inputs[name].CopyFrom(tf.make_tensor_proto(value))
+    with tf.io.TFRecordWriter(str(folder / WARMUP)) as writer:
+        writer.write(record.SerializeToString(deterministic=True))

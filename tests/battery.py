@@ -1,0 +1,52 @@
+"""Checks that every kind of model must pass."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import export
+from export.checks import session_signature
+from zoo.errors import UserError
+
+
+def assert_same_reply(first, second, tolerance=1e-5):
+    assert first.keys() == second.keys()
+    for name in first:
+        np.testing.assert_allclose(first[name], second[name], rtol=tolerance, atol=tolerance)
+
+
+def assert_same_weights(first, second):
+    for one, other in zip(first.weights, second.weights, strict=True):
+        np.testing.assert_array_equal(one.numpy(), other.numpy(), err_msg=one.path)
+
+
+def check_keras_round_trip(model, folder):
+    model.save(folder / "model.keras")
+    reloaded = keras.saving.load_model(folder / "model.keras", safe_mode=True)
+    assert reloaded.card == model.card
+    request = model.example_inputs()
+    assert_same_reply(reloaded.serve(**request), model.serve(**request), tolerance=0)
+
+
+def check_export(model, folder):
+    """Exports, compares with the model in memory and sends bad requests as C++ would."""
+    version = export.save(model, folder / "model")
+    request = model.example_inputs()
+    loaded = export.load(version)
+    assert_same_reply(loaded.serve(**request), model.serve(**request))
+    prices = next(name for name, value in request.items() if np.ndim(value) == 3)
+    good = np.asarray(request[prices])
+    bad_requests = [
+        (np.concatenate([good, good], axis=2), "must have shape"),
+        (good[:, :, :1] if good.shape[2] > 1 else good[:, :, :0], "must have shape"),
+        (good[0], "must have shape"),
+        (good * np.nan, "finite"),
+    ]
+    with session_signature(version) as answer:
+        for value, message in bad_requests:
+            with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+                answer({**request, prices: value})
+            with pytest.raises(UserError, match=message):
+                loaded.serve(**{**request, prices: value})
+    return version

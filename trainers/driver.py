@@ -1,0 +1,143 @@
+"""The one driver behind every trainer: split, train or resume, test, export and publish."""
+
+import contextlib
+import dataclasses
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from export.card import package_versions
+from trainers import runs, runtime
+from trainers.flags import to_flagfile
+from trainers.progress import progress_bars
+from zoo.config import Config
+from zoo.errors import TrainingDiverged, UserError
+from zoo.files import read_json, write_json, write_text
+from zoo.market.candles import Candles
+from zoo.market.prices import Prices
+from zoo.market.split import Split, SplitConfig
+from zoo.training.monitor import Monitor
+
+if TYPE_CHECKING:
+    from zoo.signature import ServedModel
+
+Data = TypeVar("Data", Prices, Candles)
+Metrics = dict[str, Any]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Training(Generic[Data]):
+    """One model to train.
+
+    Attributes:
+        trainer: The command's name, and the model's unless `run` names it.
+        configs: The command's other settings. With `run` and `split` they make `flags.cfg`.
+        fit: Trains on the rows that it is given. TensorFlow is best imported inside it.
+        score: Gets the model, all rows and the split, which may have no test period. Its result
+            goes to `metrics.json`, and the `scores` entry of that to the card.
+        refit: Trains on all rows under `--refit`, if `fit` will not do.
+        depends_on: Anything else that decides the weights, such as another model's card.
+    """
+
+    trainer: str
+    run: runs.RunConfig
+    split: SplitConfig
+    configs: Sequence[Config]
+    data: Data
+    fit: Callable[[Data, Monitor], "ServedModel"]
+    score: Callable[[Any, Data, Split], Metrics]
+    refit: Callable[[Data, Monitor], "ServedModel"] | None = None
+    depends_on: object = None
+
+
+def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path:
+    """Returns the tested model's new version, `OUT/models/NAME/VERSION`.
+
+    Under `--refit`, the version after it is the model trained on all rows.
+    """
+    job = dataclasses.replace(job, run=job.run.named(job.run.name or job.trainer))
+    split = job.split.resolve(job.data.dates)
+    output = Path(job.run.output_dir).expanduser().absolute()
+    models, run_parent = output / "models" / job.run.name, output / "runs" / job.run.name
+    runs.require_writable(models, run_parent)
+    flagfile = to_flagfile([*job.configs, job.split, job.run])
+    key = runs.fingerprint(
+        flagfile, job.data.digest(), job.depends_on, package_versions(), runtime.settings()
+    )
+    stages = [(job.fit, split.train_end)]
+    if job.run.refit and split.has_test:
+        stages.append((job.refit or job.fit, split.end))
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_write_errors(output))
+        progress = stack.enter_context(progress_bars(job.run.name)) if show_progress else None
+        folders: list[Path] = []
+        for fit, last in stages:
+            folder = stack.enter_context(runs.claim(run_parent, f"{key}-{last:%Y%m%d}"))
+            folders.append(folder)
+            training, monitor = job.data.between(split.start, last), Monitor(folder, progress)
+            try:
+                model = fit(training, monitor)
+                if len(folders) == 1:
+                    metrics = job.score(model, job.data, split)
+                facts = _facts(job, training, split, metrics)
+                _save(model, folder, facts, flagfile, {**metrics, "curves": monitor.curves})
+            except UserError as error:
+                # The same command would only fail again, but the logs show how a loss blew up.
+                diverged = isinstance(error, TrainingDiverged)
+                shutil.rmtree(folder / "checkpoints" if diverged else folder, ignore_errors=True)
+                raise
+        return runs.publish(folders, models)[0]
+
+
+def read_metrics(version: Path) -> Metrics:
+    return read_json(runs.run_folder(version) / "metrics.json")
+
+
+def _facts(job: Training[Data], training: Data, split: Split, metrics: Metrics) -> dict[str, Any]:
+    test_dates = job.data.dates[job.data.dates > split.train_end]
+    configs = [*job.configs, job.split, job.run]
+    return {
+        "name": job.run.name,
+        "trainer": job.trainer,
+        "simulated": job.data.simulated,
+        "train_start": training.dates[0],
+        "train_end": training.dates[-1],
+        "test_start": test_dates[0] if split.has_test else None,
+        "test_end": split.end if split.has_test else None,
+        # A refitted model has seen the test dates: its scores are those of the version before.
+        "refit": training.dates[-1] > split.train_end,
+        "data_hash": training.digest(),
+        "data_notes": job.data.notes,
+        "flags": {name: value for config in configs for name, value in config.to_dict().items()},
+        "runtime": runtime.settings(),
+        "scores": metrics.get("scores", {}),
+    }
+
+
+def _save(
+    model: "ServedModel", folder: Path, facts: dict[str, Any], flagfile: str, metrics: Metrics
+) -> None:
+    from export.writing import write_export
+
+    write_text(folder / "flags.cfg", flagfile)
+    write_json(folder / "metrics.json", metrics)
+    model.save(folder / "model.keras")
+    shutil.rmtree(folder / runs.STAGED_EXPORT, ignore_errors=True)
+    write_export(model, folder / runs.STAGED_EXPORT, facts)
+
+
+@contextlib.contextmanager
+def _write_errors(output: Path) -> Iterator[None]:
+    """Names a full disk, which TensorFlow, HDF5 and Python each report in their own way."""
+    try:
+        yield
+    except Exception as error:
+        for cause in ("No space left on device", "Disk quota exceeded", "File too large"):
+            if cause in str(error):
+                raise UserError(
+                    f"Cannot write to {output}: {cause}. Free some space, and the same command "
+                    "resumes from its checkpoint."
+                ) from None
+        raise

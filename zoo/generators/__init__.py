@@ -1,0 +1,78 @@
+"""Price-path generators. TensorFlow is imported when one is first built."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from zoo.errors import UserError
+from zoo.generators.cegen.config import CegenConfig
+from zoo.generators.config import GeneratorConfig
+from zoo.generators.cotgan.config import CotganConfig
+from zoo.generators.garch.config import GarchConfig
+from zoo.generators.gbm.config import GbmConfig
+from zoo.generators.neural_garch.config import NeuralGarchConfig
+from zoo.generators.sampling import sample
+from zoo.generators.siggan.config import SigganConfig
+from zoo.generators.tsgan.config import TsganConfig
+from zoo.generators.windows import training_moves
+from zoo.limits import MAX_ASSETS
+from zoo.market.prices import Prices
+from zoo.training.monitor import Monitor
+
+if TYPE_CHECKING:
+    from zoo.generators.base import Generator
+
+__all__ = ["GENERATORS", "check_trainable", "fit_generator", "model_class", "sample"]
+
+GENERATORS: dict[str, type[GeneratorConfig]] = {
+    config.generator: config
+    for config in (
+        GbmConfig,
+        GarchConfig,
+        NeuralGarchConfig,
+        CegenConfig,
+        SigganConfig,
+        CotganConfig,
+        TsganConfig,
+    )
+}
+
+
+def model_class(generator: str) -> type["Generator"]:
+    return importlib.import_module(f"{__name__}.{generator}.model").MODEL
+
+
+def check_trainable(config: GeneratorConfig, prices: Prices) -> None:
+    """Refuses training rows that no generator could learn from."""
+    needed = max(60, 2 * config.horizon + 2)
+    if len(prices) < needed:
+        raise UserError(
+            f"There are {len(prices)} training rows, and a horizon of {config.horizon} needs "
+            f"{needed}. Give more history, or change --start, --train_end or --horizon."
+        )
+    if len(prices.assets) > MAX_ASSETS:
+        raise UserError(f"A generator takes up to {MAX_ASSETS} assets. Pick some with --columns.")
+    moves = training_moves(prices, prices.return_kinds(config.returns), config.jump_filter)
+    for asset, column in zip(prices.assets, moves.T, strict=True):
+        if not column.any():
+            raise UserError(
+                f"{asset!r} does not move in the training period. Leave it out with --columns."
+            )
+
+
+def fit_generator(
+    config: GeneratorConfig, prices: Prices, *, seed: int = 0, monitor: Monitor | None = None
+) -> "Generator":
+    """Trains the generator that `config` describes on all of `prices`.
+
+    >>> from zoo.market import demo_prices
+    >>> model = fit_generator(GbmConfig(), demo_prices())
+    >>> sample(model, demo_prices(), num_paths=10, num_steps=5).shape
+    (60, 4)
+    """
+    check_trainable(config, prices)
+    kinds = prices.return_kinds(config.returns)
+    model = model_class(config.generator)(
+        config.to_dict(), assets=prices.assets, returns=kinds, rows=len(prices), seed=seed
+    )
+    model.fit_moves(training_moves(prices, kinds, config.jump_filter), monitor or Monitor())
+    return model

@@ -1,0 +1,1 @@
+"""Causal optimal transport GAN."""

@@ -1,0 +1,93 @@
+"""COTGAN's networks and training step."""
+
+from collections.abc import Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from zoo.generators.cotgan import losses
+from zoo.generators.cotgan.config import CotganConfig
+from zoo.generators.cotgan.networks import Critic, LstmGenerator
+from zoo.generators.deep import WindowGenerator
+from zoo.generators.features import path_features
+from zoo.training.loop import Loop, Losses
+from zoo.training.monitor import Monitor
+from zoo.training.noise import NormalTable, choose, substream
+from zoo.training.optimizer import Descent
+
+
+@keras.saving.register_keras_serializable("commodity_zoo")
+class Cotgan(WindowGenerator[CotganConfig]):
+    """A generator trained on a causal Sinkhorn divergence (Xu, Wenliang, Munn and Acciaio, 2020)."""
+
+    config_class = CotganConfig
+
+    def create(self, assets: int, seeds: Iterator[int]) -> None:
+        super().create(assets, seeds)
+        noise, width = max(self.settings.noise, assets), self.settings.width
+        self.noise_size = 2 * noise
+        self.generator = LstmGenerator(noise, assets, width, seeds)
+        self.critic_h = Critic(2 * assets, width, seeds)
+        self.critic_m = Critic(2 * assets, width, seeds)
+
+    def window(self, noise: tf.Tensor, training: bool = False) -> tf.Tensor:
+        fresh, lasting = tf.split(noise, 2, axis=1)
+        inputs = tf.concat([fresh, lasting[:1] + tf.zeros_like(lasting)], axis=1)
+        return self.generator(inputs, training=training)
+
+    def learn_windows(self, windows: np.ndarray, monitor: Monitor) -> None:
+        training = CotganTraining(self, windows)
+        loop = Loop("cotgan", training.step, losses=["divergence", "penalty"], state=training.state)
+        loop.run(self.settings.steps, seed=self.seed, monitor=monitor)
+
+
+class CotganTraining:
+    """The update of one model on scaled moves, `[windows, steps, assets]`."""
+
+    def __init__(self, model: Cotgan, windows: np.ndarray) -> None:
+        self.model, config = model, model.settings
+        real = _features(tf.constant(windows.transpose(1, 2, 0), tf.float32))
+        self._real = tf.Variable(real, trainable=False)
+        # Two independent windows lie twice the total variance apart, on average.
+        self.epsilon = config.blur * 2 * float(real.numpy().var(axis=0).sum())
+        shape = [config.horizon, model.noise_size, 2 * config.batch_size]
+        self._noise = NormalTable(shape, model.seed)
+        critics = [*model.critic_h.weights, *model.critic_m.weights]
+        self._generating, self._criticising = (
+            Descent(weights, config.learning_rate, decay_steps=config.steps, beta_1=0.5)
+            for weights in (model.generator.weights, critics)
+        )
+        self.state = [*self._generating.state, *self._criticising.state]
+
+    def transport_costs(self, costs: tf.Tensor) -> tf.Tensor:
+        return losses.transport_cost(costs, self.epsilon, self.model.settings.sinkhorn_iterations)
+
+    def step(self, index: tf.Tensor, seed: tf.Tensor) -> Losses:
+        model, config = self.model, self.model.settings
+        real = tf.gather(self._real, choose(2 * config.batch_size, self._real.shape[0], seed))
+        with tf.GradientTape() as tape:
+            fake = _features(model.window(self._noise.draw(substream(seed, 1)), training=True))
+            paths = tf.concat([real, fake], axis=0)
+            batches, m, h = (
+                tf.reshape(values, [4, config.batch_size, config.horizon, -1])
+                for values in (paths, model.critic_m(paths), model.critic_h(paths))
+            )
+            costs = self.transport_costs(losses.mixed_cost(batches, m, h))
+            divergence = losses.mixed_divergence(costs)
+            penalty = losses.martingale_penalty(m[0])
+            # The penalty does not depend on the generator, so one gradient serves both players.
+            game = divergence - config.martingale_weight * penalty
+        downhill, uphill = tape.gradient(
+            game, [self._generating.weights, self._criticising.weights]
+        )
+        self._generating.apply(downhill)
+        self._criticising.apply([-gradient for gradient in uphill])
+        return {"divergence": divergence, "penalty": penalty}
+
+
+def _features(moves: tf.Tensor) -> tf.Tensor:
+    return tf.transpose(path_features(moves), [2, 0, 1])
+
+
+MODEL = Cotgan

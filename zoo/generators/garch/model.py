@@ -1,0 +1,67 @@
+"""Filtered historical simulation on a GARCH(1,1) for each asset."""
+
+from collections.abc import Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from zoo.generators.base import YEAR, Generator
+from zoo.generators.garch.config import GarchConfig
+from zoo.generators.recurrence import State, scan
+from zoo.stats.volatility import fit_garch, garch_variance
+from zoo.training.monitor import Monitor
+from zoo.training.seeds import derive_seed
+
+
+@keras.saving.register_keras_serializable("commodity_zoo")
+class Garch(Generator[GarchConfig]):
+    """Zero-mean GARCH(1,1), fitted as normal and driven by resampled whole days of residuals.
+
+    Along a path the variance stays below the highest seen in training, or today's if that is
+    higher. Fits to energy prices are often integrated, and a few paths would explode.
+    """
+
+    config_class = GarchConfig
+
+    def create(self, assets: int, seeds: Iterator[int]) -> None:
+        self.history_length = min(YEAR, self.rows // 2) + 1
+        self.omega = self.fixed("omega", assets, 1)
+        self.alpha = self.fixed("alpha", assets, 1)
+        self.beta = self.fixed("beta", assets, 1)
+        self.ceiling = self.fixed("ceiling", assets, 1)
+        self.residuals = self.fixed("residuals", self.rows - 1, assets)
+
+    def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
+        fitted = fit_garch(moves.astype(float))
+        for weight, value in zip((self.omega, self.alpha, self.beta), fitted, strict=True):
+            weight.assign(value[:, None])
+        variance = garch_variance(moves, fitted, initial=1.0)[:-1]
+        self.ceiling.assign(variance.max(axis=0)[:, None])
+        residuals = moves / np.sqrt(variance)
+        residuals = (residuals - residuals.mean(axis=0)) / residuals.std(axis=0)
+        # In date order, they would let anyone with the export rebuild the user's prices.
+        shuffler = np.random.default_rng(derive_seed(self.seed, str(residuals.tolist())))
+        self.residuals.assign(shuffler.permutation(residuals))
+
+    def condition(self, past: tf.Tensor) -> tf.Tensor:
+        days = self.history_length - 1
+        ages = tf.range(days - 1, -1, -1, tf.float32)[:, None, None]
+        shocks = (self.omega + self.alpha * tf.square(past)) * self.beta.value**ages
+        return tf.reduce_sum(shocks, axis=0, keepdims=True) + self.beta.value**days
+
+    def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        shape = [steps, tf.shape(state)[2]]
+        days = tf.random.stateless_uniform(shape, seed, 0, self.rows - 1, tf.int32)
+        shocks = tf.transpose(tf.gather(self.residuals.value, days), [0, 2, 1])
+        growth = self.alpha * tf.square(shocks) + self.beta
+        floor = self.omega + tf.zeros_like(state[0])
+        ceiling = tf.maximum(state[0], self.ceiling)
+
+        def step(factor: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
+            return carried[0], [tf.minimum(floor + factor * carried[0], ceiling)]
+
+        return tf.sqrt(scan(step, growth, [state[0]])) * shocks
+
+
+MODEL = Garch

@@ -1,0 +1,1 @@
+"""Geometric Brownian motion, the paper's baseline."""

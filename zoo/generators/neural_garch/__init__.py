@@ -1,0 +1,1 @@
+"""A volatility model, corrected by a network, that knows today's market."""

@@ -1,0 +1,1 @@
+"""Scores of any generator, known by its signature alone."""
