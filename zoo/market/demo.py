@@ -81,7 +81,7 @@ def demo_candles() -> Candles:
 
 def _dates() -> pd.DatetimeIndex:
     days = pd.date_range("2015-01-01", "2024-12-31", name="date", unit="us")
-    return days[days.dayofweek < 5]
+    return days[days.day_of_week < 5]
 
 
 def _returns(
@@ -103,9 +103,9 @@ def _returns(
 
 def _fundamentals(random: np.random.Generator, dates: pd.DatetimeIndex) -> pd.DataFrame:
     """Returns seasonal demand with lasting weather, and the storage that it draws on."""
-    phase = 2 * np.pi * (dates.dayofyear.to_numpy() - 15) / 365.25
+    phase = 2 * np.pi * (dates.day_of_year.to_numpy() - 15) / 365.25
     weather = pd.Series(60 * random.standard_normal(len(dates)), dates).ewm(alpha=0.1).mean()
     demand = 220 + 80 * np.cos(phase) + weather
     storage = 60 - 30 * np.sin(phase) - 2 * weather.ewm(alpha=0.01, min_periods=0).mean()
-    weekly = storage.where((dates.dayofweek == 4) | (dates == dates[0])).ffill()
+    weekly = storage.where((dates.day_of_week == 4) | (dates == dates[0])).ffill()
     return pd.DataFrame({"demand": demand, "storage": weekly}).round(1)

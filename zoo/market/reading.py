@@ -1,26 +1,234 @@
-"""Reading prices and candles."""
+"""The reader: from files or DataFrames to `Prices` and `Candles`."""
 
+import collections
 import dataclasses
-from pathlib import Path
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from zoo.errors import UserError
+from zoo.limits import MAX_ASSETS
+from zoo.market import names
 from zoo.market.candles import BAR_COLUMNS, Candles
+from zoo.market.cells import Source
+from zoo.market.fundamentals import read_fundamentals
+from zoo.market.hints import Hints
+from zoo.market.layouts import Listing, find_listings
+from zoo.market.notes import calendar_notes, count, on_dates, price_notes, span
 from zoo.market.prices import Prices
+from zoo.market.quotes import read_quotes
+from zoo.market.rolls import RULES, find_rolls, previous_on
+from zoo.market.table import read_tables
+
+_ROLL_ROLES = ("previous_close", "second")
 
 
-def read_prices(source: Any, *, columns: Any = (), **hints: Any) -> Prices:
-    if not isinstance(source, pd.DataFrame):
-        paths = source if isinstance(source, list | tuple) else [source]
-        tables = [pd.read_csv(path, index_col="date", parse_dates=True) for path in paths]
-        source = pd.concat(tables, axis=1, join="inner")
-    prices = Prices.from_levels(source)
-    return dataclasses.replace(prices.select(columns or prices.assets))
+def read_prices(
+    source: Source | Sequence[Source], *, columns: Sequence[str] = (), rolls: str = "", **hints: Any
+) -> Prices:
+    """Reads daily prices, and joins them on their common dates.
+
+    Args:
+        source: A file or a DataFrame, or a list of them.
+        columns: Which assets, in which order. By default, all.
+        rolls: One of `RULES`. By default, where a contract column changes, or else never.
+        **hints: `sheet`, `column`, `date_order`, `decimal` and `encoding`, as in `Hints`.
+
+    >>> frame = pd.DataFrame({"Day": ["14/01/2020", "13/01/2020"], "gas": ["11,5", "12,0"]})
+    >>> read_prices(frame).levels.gas.tolist()
+    [12.0, 11.5]
+    """
+    _check_rule(rolls)
+    notes: list[str] = []
+    wanted = _as_list(columns)
+    listings = _select(_listings(source, "data", Hints(**hints), notes, wanted), wanted)
+    quotes = {listing.name: read_quotes(listing, _ROLL_ROLES) for listing in listings}
+    days = _common_dates(quotes, notes)
+    levels, previous = {}, {}
+    for name, own in quotes.items():
+        before = find_rolls(name, own, rolls, notes)[1].fillna(own.close)
+        levels[name], previous[name] = own.close.loc[days], previous_on(days, own.close, before)
+        notes += price_notes(name, levels[name], previous[name])
+    summary = (
+        f"Read {names.listed(list(levels), MAX_ASSETS)} from {_origin(listings)}: {span(days)}."
+    )
+    told = dict.fromkeys([summary, *notes, *calendar_notes(days)])
+    return Prices(pd.DataFrame(levels), pd.DataFrame(previous), tuple(told))
 
 
-def read_candles(source: Any, **hints: Any) -> Candles:
-    table = pd.read_csv(source, index_col="date", parse_dates=True)
-    rolls = table.contract != table.contract.shift().bfill()
-    gaps = (table.previous_close - table.close.shift()).where(rolls, 0.0)
-    return Candles(table[list(BAR_COLUMNS)], gaps, rolls, table[[]], name=Path(source).stem)
+def read_candles(
+    source: Source,
+    *,
+    rolls: str = "",
+    fundamentals: Source | Sequence[Source] = (),
+    lag: int | Sequence[int] = (),
+    **hints: Any,
+) -> Candles:
+    """Reads one market's daily candles, or its closes alone.
+
+    Args:
+        source: A file or a DataFrame.
+        rolls: One of `RULES`. Needed unless there is a contract column.
+        fundamentals: Files or DataFrames of dated series.
+        lag: Days from a value's date to its publication, for fundamentals that do not say: one
+            number, or one a source.
+        **hints: As for `read_prices`.
+    """
+    _check_rule(rolls)
+    notes: list[str] = []
+    given = Hints(**hints)
+    listing = _one_market(_listings(source, "candles", given, notes))
+    name, quotes = listing.name, read_quotes(listing, (*BAR_COLUMNS, *_ROLL_ROLES))
+    if not rolls and "contract" not in quotes:
+        raise UserError(
+            f"{listing.table.label} has no contract column, and a jump from one contract to the "
+            f"next is not profit. Say when it rolls with --rolls={'|'.join(RULES)} (none: already "
+            "adjusted, or one contract)."
+        )
+    is_roll, previous = find_rolls(name, quotes, rolls, notes)
+    closes_only = "open" not in quotes
+    bars = _bars(name, quotes, previous, notes)
+    previous = previous.fillna(bars.open)
+    gaps = (previous - bars.close.shift()).where(is_roll, 0.0)
+    known = read_fundamentals(_as_list(fundamentals), bars.index, _as_list(lag), given, notes)
+    kind = "closes alone" if closes_only else "candles"
+    told = [
+        f"Read {kind} of {name!r} from {listing.table.label}: {span(bars.index)}.",
+        *(
+            [f"Fundamentals: {names.listed(list(known), MAX_ASSETS)}."]
+            if len(known.columns)
+            else []
+        ),
+        *notes,
+        *price_notes(name, bars.close, previous),
+        *calendar_notes(bars.index),
+    ]
+    return Candles(
+        bars,
+        gaps.rename("gap"),
+        is_roll.rename("roll"),
+        known,
+        closes_only,
+        name,
+        tuple(dict.fromkeys(told)),
+    )
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | pd.Index) else [value]
+
+
+def _check_rule(rule: str) -> None:
+    if rule and rule not in RULES:
+        raise UserError(f"The roll rule {rule!r} is unknown. Use one of {', '.join(RULES)}.")
+
+
+def _origin(listings: list[Listing]) -> str:
+    return " and ".join(dict.fromkeys(listing.table.label for listing in listings))
+
+
+def _listings(
+    source: Source | Sequence[Source],
+    role: str,
+    hints: Hints,
+    notes: list[str],
+    wanted: Sequence[str] = (),
+) -> list[Listing]:
+    """Returns every asset of some sources. Those of one name get their file's name in front."""
+    tables = [table for one in _as_list(source) for table in read_tables(one, role, hints, notes)]
+    listings = [listing for table in tables for listing in find_listings(table, wanted)]
+    if not listings:
+        raise UserError("There is nothing to read. Name at least one file.")
+    stems = collections.defaultdict(set)
+    for listing in listings:
+        stems[listing.name].add(listing.table.grid.stem)
+    return [
+        dataclasses.replace(listing, name=f"{listing.table.grid.stem} {listing.name}")
+        if len(stems[listing.name]) > 1
+        else listing
+        for listing in listings
+    ]
+
+
+def _select(listings: list[Listing], wanted: list[str]) -> list[Listing]:
+    found, chosen = [listing.name for listing in listings], []
+    for name in wanted:
+        if (place := names.find(name, found)) is None:
+            raise UserError(
+                f"There is no asset named {name!r} in {_origin(listings)}. "
+                f"Give --columns some of {names.listed(found, 20)}."
+            )
+        chosen.append(dataclasses.replace(listings[place], name=name))
+    chosen = chosen or listings
+    if len(chosen) > MAX_ASSETS:
+        raise UserError(
+            f"There are {len(chosen):,} assets in {_origin(chosen)}; the limit is {MAX_ASSETS}. "
+            "Choose some with --columns."
+        )
+    for listing in chosen:
+        if max(found.count(listing.name), wanted.count(listing.name)) > 1:
+            raise UserError(
+                f"Two assets of {_origin(listings)} are named {listing.name!r}. Rename one, and "
+                "name each file and asset once."
+            )
+    return chosen
+
+
+def _common_dates(quotes: dict[str, pd.DataFrame], notes: list[str]) -> pd.DatetimeIndex:
+    indexes = [own.index for own in quotes.values()]
+    days = functools.reduce(pd.Index.intersection, indexes)
+    if len(days) < 2:
+        spans = "; ".join(f"{name!r} has {span(own.index)}" for name, own in [*quotes.items()][:6])
+        raise UserError(
+            f"Too few rows: the assets have {count(len(days), 'date')} in common ({spans}). "
+            "Choose assets that overlap with --columns."
+        )
+    if len(dropped := functools.reduce(pd.Index.union, indexes).difference(days)):
+        shortest = min(quotes, key=lambda name: len(quotes[name]))
+        notes.append(
+            f"Dropped rows {on_dates(dropped)} where some asset has no price; {shortest!r} has "
+            "the fewest."
+        )
+    return pd.DatetimeIndex(days, freq=None)
+
+
+def _one_market(listings: list[Listing]) -> Listing:
+    """Returns the only asset, or the front of a curve of nearby contracts."""
+    places = [names.nearby(listing.name) for listing in listings]
+    curve = [place for place in places if place]
+    if len(listings) == 1:
+        return listings[0]
+    if len(set(curve)) == len(listings) and len({name for name, _ in curve}) == 1:
+        return listings[curve.index(min(curve))]
+    raise UserError(
+        f"--candles takes one market, but there are several in {_origin(listings)}: "
+        f"{names.listed([listing.name for listing in listings])}. Choose with --column."
+    )
+
+
+def _bars(name: str, quotes: pd.DataFrame, previous: pd.Series, notes: list[str]) -> pd.DataFrame:
+    """Completes the candles. An open is filled from the day before, which does not look ahead."""
+    bars = quotes.reindex(columns=list(BAR_COLUMNS))
+    if "open" not in quotes:
+        return bars.assign(open=bars.close, high=bars.close, low=bars.close, volume=0.0)
+    # Vendors write 0 for a price that did not trade.
+    for field in ("open", "high", "low"):
+        bars[field] = bars[field].mask((bars[field] == 0) & (bars.close != 0))
+    opening = bars.open.fillna(previous).fillna(bars.close)
+    ends = pd.concat([opening, bars.close], axis=1)
+    for field, filler, origin in (
+        ("open", opening, "the close before"),
+        ("high", ends.max(axis=1), "the higher of open and close"),
+        ("low", ends.min(axis=1), "the lower of open and close"),
+        ("volume", 0.0, "0"),
+    ):
+        if (missing := bars[field].isna()).any():
+            notes.append(f"{name!r} has no {field} {on_dates(bars.index[missing])}; used {origin}.")
+            bars[field] = bars[field].fillna(filler)
+    outside = (ends.max(axis=1) > bars.high) | (ends.min(axis=1) < bars.low)
+    if outside.any():
+        when = on_dates(bars.index[outside])
+        notes.append(f"{name!r} opens or closes outside its high and low {when}; kept.")
+    return bars

@@ -1,0 +1,227 @@
+"""Files and DataFrames as grids of text, so that one reader serves every format."""
+
+import csv
+import dataclasses
+import io
+import itertools
+import os
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow
+import python_calamine
+
+from zoo.errors import UserError
+from zoo.limits import MAX_FILE_BYTES
+from zoo.market import dates, names
+from zoo.market.hints import Hints
+
+Source = str | os.PathLike[str] | pd.DataFrame
+
+MAX_COLUMNS = 1_024
+MAX_CELLS = 20_000_000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_SEPARATORS = ",;\t| "
+_SAMPLE_ROWS = 300
+# Fewer dates than this on a sheet are taken for release notes or a table of contents.
+_DATES_OF_A_DATA_SHEET = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class Grid:
+    """Cells as they stand in a file.
+
+    Attributes:
+        label: What messages call it.
+        stem: The name of an asset that its header does not name.
+        cells: Stripped text, "" where empty, indexed by the row numbers that the user sees.
+        separator: That of a text file, or "".
+        widths: How many cells each row of a text file has.
+    """
+
+    label: str
+    stem: str
+    cells: pd.DataFrame
+    separator: str = ""
+    widths: pd.Series | None = None
+
+
+def read_grids(source: Source, hints: Hints) -> list[Grid]:
+    """Returns one grid, or one for each sheet that is asked for."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return [Grid("DataFrame", "price", _frame_cells(pd.DataFrame(source), "DataFrame"))]
+    path = Path(source).expanduser()
+    if path.is_dir() or not path.exists():
+        fault = "is a folder" if path.is_dir() else "does not exist"
+        raise UserError(f"{str(source)!r} {fault}. Give the path of a file.")
+    _check_size(path.name, path.stat().st_size)
+    if path.suffix.lower() in _WORKBOOKS:
+        return _read_workbook(path, hints.sheet)
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return [_read_parquet(path)]
+    return [_read_text(path, *hints.encoding)]
+
+
+def sample(cells: pd.DataFrame) -> pd.DataFrame:
+    """Returns rows spread evenly over those that are not empty."""
+    filled = cells[(cells != "").any(axis=1)]
+    return filled.iloc[:: len(filled) // _SAMPLE_ROWS + 1]
+
+
+def _check_size(label: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(
+            f"{label} holds more than the limit of {MAX_FILE_BYTES // 2**20} MB. "
+            "Keep only the daily prices that you need."
+        )
+
+
+def _check_shape(label: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise UserError(
+            f"{label} has {rows:,} rows and {columns:,} columns; the limits are {MAX_COLUMNS:,} "
+            f"columns and {MAX_CELLS:,} cells. Keep a row a date, and only the columns you need."
+        )
+
+
+def _read_text(path: Path, encoding: str = "utf-8") -> Grid:
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
+    _check_size(path.name, len(content))
+    try:
+        text = io.StringIO(content.decode(encoding).removeprefix("\ufeff"), newline=None)
+    except UnicodeError:
+        raise UserError(
+            f"{path.name} is not {encoding.upper()} text. Save it as CSV UTF-8, or name its "
+            "encoding: --encoding=cp1252 for Windows, --encoding=utf-16 for 'Unicode text'."
+        ) from None
+    except LookupError:
+        raise UserError(f"--encoding={encoding} is unknown. Try cp1252 or utf-16.") from None
+    opening = [line[:10_000] for line in itertools.islice(text, _SAMPLE_ROWS)]
+    separator = max(_SEPARATORS, key=lambda candidate: _dated_lines(opening, candidate))
+    text.seek(0)
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    rows, lines, width = [], [0], 0
+    try:
+        for row in reader:
+            rows.append(row)
+            lines.append(reader.line_num)
+            width = max(width, len(row))
+            _check_shape(path.name, len(rows), max(width, 1))
+    except csv.Error as error:
+        raise UserError(
+            f"{path.name}, row {lines[-1] + 1}: a quotation mark is out of place or a cell is "
+            f"too long ({error}). Mend that row."
+        ) from None
+    index = pd.Index(lines[:-1]) + 1
+    cells = _tidy(pd.DataFrame(rows, index, dtype=object))
+    return Grid(path.name, path.stem, cells, separator, pd.Series(map(len, rows), index))
+
+
+def _dated_lines(lines: list[str], separator: str) -> int:
+    """Counts the lines that a separator cuts into a date and something else.
+
+    `csv.Sniffer` goes by frequency, so titles and decimal commas mislead it.
+    """
+    rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
+    return sum(len(row) > 1 and any(map(dates.may_be_date, row)) for row in rows)
+
+
+def _read_workbook(path: Path, wanted: Sequence[str]) -> list[Grid]:
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                _check_size(path.name, sum(part.file_size for part in archive.infolist()))
+        # From an open file, the library goes by the content and not by the extension.
+        with path.open("rb") as file, python_calamine.load_workbook(file) as book:
+            sheets = {name: _sheet_cells(book, name, path) for name in _sheets(book, wanted, path)}
+    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise UserError(
+            f"{path.name} cannot be read as a workbook ({error}). Save it again as .xlsx with no "
+            "password or, if it is text, name it .csv."
+        ) from None
+    if not wanted and len(sheets) > 1:
+        counts = {name: _count_dates(cells) for name, cells in sheets.items()}
+        enough = min(_DATES_OF_A_DATA_SHEET, max(counts.values()))
+        found = [name for name in sheets if counts[name] >= enough]
+        if enough and len(found) > 1:
+            raise UserError(
+                f"{path.name} has data on several sheets: {names.listed(found)}. "
+                f'Choose with --sheet="{found[0]}".'
+            )
+        sheets = {found[0]: sheets[found[0]]}
+    return [
+        Grid(f"{path.name}, sheet {name!r}", name if len(sheets) > 1 else path.stem, cells)
+        for name, cells in sheets.items()
+    ]
+
+
+def _sheets(book: python_calamine.CalamineWorkbook, wanted: Sequence[str], path: Path) -> list[str]:
+    tabs = [s for s in book.sheets_metadata if s.typ == python_calamine.SheetTypeEnum.WorkSheet]
+    shown = [s.name for s in tabs if s.visible == python_calamine.SheetVisibleEnum.Visible]
+    titles, chosen = [tab.name for tab in tabs], []
+    for name in wanted or shown or [""]:
+        if (place := names.find(name, titles)) is None:
+            raise UserError(
+                f"{path.name} has no sheet {name!r}. Give --sheet one of {names.listed(titles)}."
+            )
+        chosen.append(titles[place])
+    return chosen
+
+
+def _sheet_cells(book: python_calamine.CalamineWorkbook, name: str, path: Path) -> pd.DataFrame:
+    sheet = book.get_sheet_by_name(name)
+    _check_shape(f"{path.name}, sheet {name!r}", sheet.total_height + 1, sheet.total_width + 1)
+    rows = [list(map(_spell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    return _tidy(pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object))
+
+
+def _count_dates(cells: pd.DataFrame) -> int:
+    columns = (dates.spell_serials(column) for _, column in sample(cells).items())
+    return max((int(dates.look_like_dates(column).sum()) for column in columns), default=0)
+
+
+def _read_parquet(path: Path) -> Grid:
+    from pyarrow import parquet
+
+    try:
+        with parquet.ParquetFile(path) as file:
+            _check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
+            frame = file.read().to_pandas()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise UserError(
+            f"{path.name} cannot be read as Parquet ({error}). Write it again."
+        ) from None
+    return Grid(path.name, path.stem, _frame_cells(frame, path.name))
+
+
+def _frame_cells(frame: pd.DataFrame, label: str) -> pd.DataFrame:
+    """Lays a frame out as a file would be, with its header above row 1."""
+    _check_shape(label, *frame.shape)
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    index = [(level.name, level) for level in levels if level.name or level.dtype.kind not in "iu"]
+    depth = frame.columns.nlevels
+    columns = []
+    for name, column in [*index, *frame.items()]:
+        header = [*name] if isinstance(name, tuple) else [*[""] * (depth - 1), name]
+        values = (column.astype(str) if column.dtype.kind == "M" else column).to_numpy()
+        columns.append([_spell(cell) for cell in itertools.chain(header[-depth:], values)])
+    rows = range(1 - depth, len(frame) + 1)
+    return _tidy(pd.DataFrame(dict(enumerate(columns)), rows, dtype=object))
+
+
+def _spell(cell: object) -> str:
+    """Writes a typed cell as text that reads one way only: 1.234 could be a thousand and more."""
+    text = str(cell)
+    if isinstance(cell, str):
+        return text
+    if text in ("nan", "None", "NaT", "<NA>"):
+        return ""
+    return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+
+
+def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    columns = {place: cells[place].astype(str).fillna("").str.strip() for place in cells}
+    return pd.DataFrame(columns, cells.index)

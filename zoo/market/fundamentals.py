@@ -1,0 +1,133 @@
+"""Dated series such as demand and storage, as they were known at each day's open."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from zoo.errors import UserError
+from zoo.limits import MAX_ASSETS
+from zoo.market import dates, layouts, names, numerals
+from zoo.market.cells import Source
+from zoo.market.hints import Hints
+from zoo.market.notes import count, on_dates
+from zoo.market.quotes import drop_repeats
+from zoo.market.table import Table, read_tables
+
+# A value that nothing has followed for this long is out of date, and no longer carried forward.
+SHELF_LIFE_PERIODS, SHORTEST_SHELF_LIFE_DAYS = 3, 14
+# Monthly statistics are often dated by the first day and published two months after the last.
+SLOW_SERIES_LAG_PERIODS = 3
+
+
+def read_fundamentals(
+    sources: Sequence[Source],
+    days: pd.DatetimeIndex,
+    lags: Sequence[int],
+    hints: Hints,
+    notes: list[str],
+) -> pd.DataFrame:
+    """Returns a column a series on `days`: NaN before it is known and once it is out of date."""
+    if len(lags) not in (0, 1, len(sources)):
+        raise UserError("--fundamentals_lag takes one number, or one for each file.")
+    known: dict[str, pd.Series] = {}
+    for place, source in enumerate(sources):
+        lag = lags[place % len(lags)] if lags else None
+        for table in read_tables(source, "fundamentals", hints, notes):
+            for name, values in _series(table):
+                name = f"{table.grid.stem} {name}" if name in known else name
+                if name in known:
+                    raise UserError(f"{table.label}: a second series is named {name!r}. Rename it.")
+                known[name] = _as_known(table, name, _releases(table, name, values, lag), days)
+    return pd.DataFrame(known, days)
+
+
+def _series(table: Table) -> list[tuple[str, pd.Series]]:
+    key = layouts.asset_column(table)
+    skipped = [key, *table.with_role("published")]
+    columns = [column for column in layouts.value_columns(table) if column not in skipped]
+    groups = {"": table.body.index} if key is None else layouts.rows_by_asset(table, key)
+    found = []
+    for group, rows in groups.items():
+        for column in columns:
+            field = "" if group and len(columns) == 1 else table.header[column]
+            found.append((f"{group} {field}".strip() or table.grid.stem, column, rows))
+    titles = [name for name, _, _ in found]
+    places = [names.find(name, titles) for name in table.hints.column]
+    if not found or None in places:
+        raise UserError(
+            f"{table.label} lacks the series to read; its numbers are under "
+            f"{names.listed(titles) or 'no column'}. Check the file and --column."
+        )
+    found = [found[place] for place in places if place is not None] or found
+    if len(found) > MAX_ASSETS:
+        raise UserError(
+            f"{table.label} has {len(found):,} series; the limit is {MAX_ASSETS}. "
+            "Choose with --column=fundamentals::NAME."
+        )
+    if unused := [name for c, name in table.header.items() if c not in [*columns, *skipped]]:
+        table.note(f"did not use {names.listed(unused)}.")
+    return [(name, table.numbers(column, rows, suffixes=True)) for name, column, rows in found]
+
+
+def _releases(table: Table, name: str, values: pd.Series, lag: int | None) -> pd.DataFrame:
+    """Returns each value with its date, its period in days and the day it was published."""
+    releases = pd.DataFrame({"value": values.dropna()}).join(table.days.rename("date"))
+    periods = _periods(releases.date)
+    releases["period"] = releases.date.map(periods)
+    if columns := table.with_role("published"):
+        cells = table.body[columns[0]].loc[releases.index]
+        if (blank := numerals.are_missing(cells)).any():
+            raise UserError(
+                f"{table.label}, row {blank.idxmax()}: a value has no publication date. Fill it "
+                "in, or remove the row."
+            )
+        releases["published"] = dates.parse_dates(cells, table.label, table.hints.date_order)
+        table.note("a value is known from the day after it was published.")
+        if len(early := releases.date[releases.published < releases.date]):
+            table.note(
+                f"values precede their own date, as forecasts do, {on_dates(pd.Index(early))}."
+            )
+    else:
+        if lag is not None and lag < periods.min():
+            raise UserError(
+                f"{table.label}: --fundamentals_lag={lag} is less than the series' period of "
+                f"{periods.min():.0f} days, so it would look ahead. Raise it, or add a "
+                "'published' column."
+            )
+        months = (releases.period / 30).round()
+        usual = releases.period.where(releases.period < 28, 31 * months * SLOW_SERIES_LAG_PERIODS)
+        delay = usual if lag is None else pd.Series(lag, releases.index)
+        releases["published"] = releases.date + pd.to_timedelta(delay, unit="D")
+        wait = count(round(delay.median()), "day")
+        table.note(
+            f"with no 'published' column, a value counts as published {wait} "
+            "after its date, and as known the day after that; see --fundamentals_lag."
+        )
+    return drop_repeats(table, releases, ["date", "published"], f"two values for {name!r}")
+
+
+def _periods(days: pd.Series) -> pd.Series:
+    """Returns the spacing of a series at each of its dates, judged from that date and earlier."""
+    distinct = pd.DatetimeIndex(days.unique()).sort_values().to_series()
+    steps = distinct.diff().dt.days.rolling(5, min_periods=1).median()
+    return np.ceil(steps.bfill().fillna(1))
+
+
+def _as_known(table: Table, name: str, releases: pd.DataFrame, days: pd.DatetimeIndex) -> pd.Series:
+    releases = releases.sort_values(["published", "date"])
+    # A late revision of an older period does not displace a newer period's value.
+    releases = releases[releases.date == releases.date.cummax()]
+    latest = releases.drop_duplicates("published", keep="last").set_index("published", drop=False)
+    known = latest.reindex(days - pd.Timedelta(days=1), method="ffill").set_axis(days)
+    shelf_life = (SHELF_LIFE_PERIODS * known.period).clip(lower=SHORTEST_SHELF_LIFE_DAYS)
+    values = known.value.where((days.to_series() - known.published).dt.days <= shelf_life)
+    if values.isna().all():
+        raise UserError(
+            f"{table.label}: no value of {name!r} is known between {days[0]:%Y-%m-%d} and "
+            f"{days[-1]:%Y-%m-%d}, the dates of the candles. Give a file that covers them."
+        )
+    if values.isna().any():
+        unknown = on_dates(days[values.isna()])
+        table.note(f"a series is not yet known, or out of date, {unknown}.")
+    return values

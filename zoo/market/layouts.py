@@ -1,0 +1,220 @@
+"""Which columns and rows of a table belong to which asset."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import pandas as pd
+
+from zoo.errors import UserError
+from zoo.market import names
+from zoo.market.table import Table
+
+_LABEL_ROLES = ("counter", "date", "asset")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Listing:
+    """Where one asset stands in a table.
+
+    Attributes:
+        columns: By role: `close`, and any of `names.BAR_ROLES` and `second` (the next contract).
+        rows: Row numbers.
+    """
+
+    name: str
+    table: Table
+    columns: dict[str, int]
+    rows: pd.Index
+
+
+def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
+    """Returns the assets of a table: long, wide, or the candles of one or more markets.
+
+    A name in `wanted` that is no asset's may be any column's, such as `Adj Close`.
+    """
+    headers = list(table.header.values())
+    picked = {name: _column(table, name) for name in table.hints.column}
+    closes = [column for column in picked.values() if column is not None]
+    if (key := asset_column(table)) is not None:
+        listings = _long(table, key, closes)
+    else:
+        listings = _candles(table, closes) or _wide(table, closes)
+    found = [listing.name for listing in listings]
+    if chosen := [name for name, column in picked.items() if column is None]:
+        places = [names.find(name, found) for name in chosen]
+        if None in places:
+            raise UserError(
+                f"{table.label} has no column {chosen[places.index(None)]!r}; it has "
+                f"{names.listed(headers)}. To name one file's column, write --column=FILE::NAME."
+            )
+        return [listings[place] for place in places if place is not None]
+    for name in wanted:
+        column = _column(table, name)
+        if key is None and column is not None and names.find(name, found) is None:
+            listings.append(Listing(name, table, {"close": column}, table.body.index))
+    if not listings:
+        raise _no_close(table)
+    used = {key, *(column for listing in listings for column in listing.columns.values())}
+    if unused := [name or f"column {c + 1}" for c, name in table.header.items() if c not in used]:
+        table.note(f"did not use {names.listed(unused)}.")
+    return listings
+
+
+def asset_column(table: Table) -> int | None:
+    """Returns the column that names each row's asset, if the table is long."""
+    repeats = table.days.duplicated().sum()
+    named = table.with_role("asset")
+    text = [c for c in table.header if c not in table.numeric and c not in named]
+    text = [c for c in text if names.role(table.header[c]) in ("", "contract")]
+    # A column of any other name counts only if most dates repeat, at one time of day.
+    is_long = table.days.duplicated(keep=False).mean() > 0.5 and table.times.nunique() < 3
+    candidates = [
+        c for c in named + text * int(is_long) if table.body[c].nunique() * 2 <= len(table.body)
+    ]
+    left = {
+        c: pd.concat([table.days, table.body[c]], axis=1).duplicated().sum() for c in candidates
+    }
+    if left and min(left.values()) < repeats:
+        return min(left, key=left.__getitem__)
+    return None
+
+
+def rows_by_asset(table: Table, key: int) -> dict[str, pd.Index]:
+    """Groups a long table's rows by name, in any letter case, in order of appearance."""
+    labels = table.body[key]
+    if (labels == "").any():
+        raise UserError(
+            f"{table.label}, row {(labels == '').idxmax()}: column {table.header[key]!r} names no "
+            "asset. Fill it in, or remove the row."
+        )
+    groups = labels.groupby(labels.str.lower(), sort=False)
+    return {group.iloc[0]: group.index for _, group in groups}
+
+
+def value_columns(table: Table) -> list[int]:
+    """Returns the columns of numbers that have a name, or the only one if it has none."""
+    numeric = [column for column in table.numeric if not _only_counts(table, column)]
+    named = [column for column in numeric if table.header[column]]
+    if not named and len(numeric) > 1:
+        raise UserError(f"{table.label} has no header. Add a first row that names each column.")
+    return named or numeric
+
+
+def _only_counts(table: Table, column: int) -> bool:
+    """Says whether a column numbers rows or periods. A Year or an Index may also be a price."""
+    is_label = names.role(table.header[column]) in _LABEL_ROLES
+    return is_label and table.body[column].str.fullmatch(r"\d*").all()
+
+
+def _column(table: Table, name: str) -> int | None:
+    place = names.find(name, list(table.header.values()))
+    return None if place is None else list(table.header)[place]
+
+
+def _fields(header: dict[int, str]) -> dict[str, int]:
+    """Gives each role of a candle to the column with the best name for it."""
+    ranked = sorted(header, key=lambda column: names.meaning(header[column]), reverse=True)
+    roles = {names.role(header[column]): column for column in ranked}
+    return {role: column for role, column in roles.items() if role in names.BAR_ROLES}
+
+
+def _unknown(table: Table) -> list[int]:
+    return [
+        column
+        for column in value_columns(table)
+        if names.role(table.header[column]) in ("", *_LABEL_ROLES)
+    ]
+
+
+def _no_close(table: Table) -> UserError:
+    return UserError(
+        f"{table.label} has no column of closing prices that is known by its name or holds "
+        f"numbers; it has {names.listed(list(table.header.values())) or 'dates alone'}. Add one, "
+        "or name it with --column."
+    )
+
+
+def _long(table: Table, key: int, closes: list[int]) -> list[Listing]:
+    fields = _fields({column: name for column, name in table.header.items() if column != key})
+    if closes or ("close" not in fields and len(closes := _unknown(table)) == 1):
+        fields["close"] = closes[0]
+    if "close" not in fields:
+        raise _no_close(table)
+    _check_one_close(table, fields["close"])
+    return [Listing(name, table, fields, rows) for name, rows in rows_by_asset(table, key).items()]
+
+
+def _candles(table: Table, closes: list[int]) -> list[Listing]:
+    """Returns the one market whose fields the columns are, or nothing if they are not."""
+    fields, unknown = _fields(table.header), _unknown(table)
+    has_range = bool({"open", "high", "low"} & set(fields))
+    rivals = _rivals(table, fields["close"]) if "close" in fields else []
+    seconds = [c for c in unknown if (names.nearby(table.header[c]) or ("", 0))[1] == 2]
+    others = [column for column in unknown if column not in seconds]
+    if len(closes) == 1 and (has_range or names.role(table.header[closes[0]])):
+        fields["close"] = closes[0]
+    elif closes or ("close" not in fields and not has_range):
+        return []
+    elif "close" not in fields:
+        raise _no_close(table)
+    elif not has_range and (rivals or (others and len(fields) == 1)):
+        return []
+    else:
+        _check_one_close(table, fields["close"])
+    if seconds:
+        fields["second"] = seconds[0]
+    name = table.grid.stem
+    for column in table.with_role("asset")[:1]:
+        if table.body[column].nunique() == 1:
+            name = table.body[column].iloc[0]
+        elif names.words(table.header[column]) in ("symbol", "ticker", "ric"):
+            # With one row a date, a symbol that changes is that of the contract.
+            fields.setdefault("contract", column)
+    table.note(f"took the close of {name!r} from column {table.header[fields['close']]!r}.")
+    return [Listing(name, table, fields, table.body.index)]
+
+
+def _rivals(table: Table, close: int) -> list[int]:
+    """Returns the other columns whose name is as good for the close."""
+    best = names.meaning(table.header[close])
+    return [c for c, name in table.header.items() if c != close and names.meaning(name) == best]
+
+
+def _check_one_close(table: Table, close: int) -> None:
+    rivals = _rivals(table, close) if names.role(table.header[close]) else []
+    if rivals and _column(table, next(iter(table.hints.column), "")) != close:
+        raise UserError(
+            f"{table.label} has several closes: "
+            f"{names.listed([table.header[column] for column in sorted([close, *rivals])])}. "
+            "Give them different names, and choose with --column."
+        )
+
+
+def _wide(table: Table, closes: list[int]) -> list[Listing]:
+    """Returns an asset a column, or a group of columns such as gas_open and gas_close."""
+    groups: dict[str, dict[int, str]] = {}
+    for column, name in table.header.items():
+        asset, field = names.split_field(name)
+        if asset and not names.role(name):
+            groups.setdefault(asset, {})[column] = field
+    numeric = [*_unknown(table), *(c for c in table.with_role("close") if c in table.numeric)]
+    by_name = {table.header[column]: column for column in numeric}
+    assets = {c: (table.header[c] or table.grid.stem, {"close": c}) for c in [*numeric, *closes]}
+    for asset, header in groups.items():
+        if asset in by_name:
+            header = {**header, by_name[asset]: "settle"}
+        fields = _fields(header)
+        if "close" in fields and len(header) > 1:
+            assets = {c: found for c, found in assets.items() if c not in header or c in closes}
+            assets[fields["close"]] = (asset, fields)
+    places = {names.nearby(name): column for column, (name, _) in assets.items()}
+    shared = _fields({column: table.header[column] for column in table.with_role("contract")})
+    if len(assets) == 1:
+        shared = _fields(table.header)
+    listings = []
+    for column in closes or sorted(assets):
+        name, fields = assets[column]
+        if (place := names.nearby(name)) and (place[0], place[1] + 1) in places:
+            fields = {**fields, "second": places[place[0], place[1] + 1]}
+        listings.append(Listing(name, table, {**shared, **fields}, table.body.index))
+    return listings

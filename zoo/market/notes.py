@@ -1,0 +1,75 @@
+"""What a user should know about the data. Notes go on model cards, so they hold no prices."""
+
+import numpy as np
+import pandas as pd
+
+STALE_ROWS = 5
+LONG_GAP_DAYS = 7
+# In units of the mean absolute move of the surrounding quarter.
+SPIKE_SIZE, JUMP_SIZE = 5.0, 3.0
+_QUARTER = 63
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def on_dates(days: pd.DatetimeIndex) -> str:
+    """Says how many dates there are, and gives the first few."""
+    first = ", ".join(f"{day:%Y-%m-%d}" for day in days.sort_values()[:3])
+    return f"on {count(len(days), 'date')} ({first}{', ...' if len(days) > 3 else ''})"
+
+
+def span(days: pd.DatetimeIndex) -> str:
+    return f"{count(len(days), 'row')} from {days[0]:%Y-%m-%d} to {days[-1]:%Y-%m-%d}"
+
+
+def calendar_notes(days: pd.DatetimeIndex) -> list[str]:
+    """Reports long gaps and weekend rows."""
+    notes = []
+    steps = days.to_series().diff().dt.days
+    if len(gaps := steps[steps > LONG_GAP_DAYS]):
+        notes.append(
+            f"Long gaps, of up to {gaps.max():.0f} days, end {on_dates(gaps.index)}. "
+            "Each counts as one step."
+        )
+    if len(weekend := days[days.day_of_week >= 5]):
+        shifted = len(weekend) > 1 and not (days.day_of_week == 4).any()
+        doubt = " There are no Fridays: a time zone may have moved every date." if shifted else ""
+        notes.append(f"Kept weekend rows {on_dates(weekend)}.{doubt}")
+    return notes
+
+
+def price_notes(name: str, close: pd.Series, previous: pd.Series) -> list[str]:
+    """Reports stale quotes, spikes, prices below zero and jumps like rolls. It mends none."""
+    moves = (close - previous).iloc[1:]
+    flat = moves == 0
+    stale = flat & (flat.groupby((~flat).cumsum()).transform("sum") >= STALE_ROWS - 1)
+    # Clipped, so that a bad print does not raise the bar that it is measured against.
+    typical = moves.abs().clip(upper=moves.abs().quantile(0.95))
+    size = moves / typical.rolling(_QUARTER, center=True, min_periods=1).mean().replace(0, np.nan)
+    after = size.shift(-1)
+    spikes = (size.abs() > SPIKE_SIZE) & ((size + after).abs() < size.abs() / 3)
+    jumps = (size.abs() > JUMP_SIZE) & ~spikes & ~spikes.shift(fill_value=False)
+    findings = {
+        f"stale quotes ({STALE_ROWS} or more equal prices in a row)": stale,
+        "one-day spikes": spikes,
+        "prices of zero or below": close <= 0,
+        "jumps that look like rolls (see --rolls and --data_rolls)": _like_rolls(jumps),
+    }
+    return [
+        f"{name!r} has {finding} {on_dates(found.index[found])}; kept."
+        for finding, found in findings.items()
+        if found.any()
+    ]
+
+
+def _like_rolls(jumps: pd.Series) -> pd.Series:
+    """Keeps the jumps on rows of the month that have far more than their share of them."""
+    months = jumps.groupby(jumps.index.to_period("M"))
+    found = pd.Series(False, jumps.index)
+    for place in (months.cumcount(), months.cumcount(ascending=False)):
+        by_place = jumps.groupby(place)
+        seen, expected = by_place.transform("sum"), by_place.transform("size") * jumps.mean()
+        found |= jumps & (seen >= 4) & (seen > expected + 4 * np.sqrt(expected))
+    return found
