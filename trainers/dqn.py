@@ -1,0 +1,55 @@
+"""Trains, tests and exports an ensemble of DQN or Ape-X trading agents."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trainers import cli
+from trainers.driver import Metrics, Training, read_metrics, train_and_export
+from trainers.inputs import announce
+from trainers.runs import RunConfig
+from zoo.market.candles import Candles
+from zoo.market.config import CandleConfig
+from zoo.market.split import Split, SplitConfig
+from zoo.trading import TraderConfig, fit_trader
+
+if TYPE_CHECKING:
+    from zoo.trading.trader import Trader
+
+
+def train(
+    config: TraderConfig,
+    data: CandleConfig,
+    split: SplitConfig,
+    run: RunConfig,
+    candles: Candles,
+    *,
+    show_progress: bool = False,
+) -> Path:
+    """Trains, tests and exports one ensemble on `candles`, which were read from `data`."""
+
+    def score(trader: "Trader", candles: Candles, dates: Split) -> Metrics:
+        from zoo.trading.holdout import score_holdout
+
+        return score_holdout(trader, candles, dates)
+
+    job = Training(
+        trainer="dqn",
+        run=run,
+        split=split,
+        configs=[config, data],
+        data=candles,
+        fit=lambda rows, monitor: fit_trader(config, rows, seed=run.seed, monitor=monitor),
+        score=score,
+    )
+    return train_and_export(job, show_progress=show_progress)
+
+
+def main(config: TraderConfig, data: CandleConfig, split: SplitConfig, run: RunConfig) -> None:
+    version = train(config, data, split, run, announce(data.load()), show_progress=True)
+    from zoo.report.trading import summary
+
+    print(f"{summary(read_metrics(version))}\nExported {version}")
+
+
+if __name__ == "__main__":
+    cli.run(main, TraderConfig, CandleConfig, SplitConfig, RunConfig)

@@ -1,0 +1,34 @@
+"""Trading agents and their backtests. TensorFlow is imported when an agent is first trained."""
+
+from typing import TYPE_CHECKING
+
+from zoo.market.candles import Candles
+from zoo.trading.config import AccountConfig, StudyConfig, TraderConfig
+from zoo.trading.replaying import score_trader, trader_positions
+from zoo.trading.requests import trader_request, training_rows, with_derived
+from zoo.trading.study import walk_forward
+from zoo.training.monitor import Monitor
+
+if TYPE_CHECKING:
+    from zoo.trading.trader import Trader
+
+__all__ = [
+    "AccountConfig",
+    "StudyConfig",
+    "TraderConfig",
+    "fit_trader",
+    "score_trader",
+    "trader_positions",
+    "trader_request",
+    "walk_forward",
+]
+
+
+def fit_trader(
+    config: TraderConfig, candles: Candles, *, seed: int = 0, monitor: Monitor | None = None
+) -> "Trader":
+    """Trains an ensemble on all of `candles`, with whatever fundamentals they have."""
+    training_rows(candles)
+    from zoo.trading.fitting import fit
+
+    return fit(config, with_derived(candles, config.derived), seed, monitor or Monitor())

@@ -1,0 +1,59 @@
+"""Fits a trading ensemble to candles, and filters its members."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+
+from zoo.market.candles import Candles
+from zoo.trading.config import TraderConfig
+from zoo.trading.days import TrainingDays
+from zoo.trading.learner import shared_learner
+from zoo.trading.trader import Trader
+from zoo.training.monitor import Monitor
+
+ROLLING_CHECKS = 4
+
+
+def converged(scores: np.ndarray, fall_back: float) -> np.ndarray:
+    """Marks the members whose rolling training score rose and has stayed near its peak.
+
+    Args:
+        scores: `[checks, members]`, the untrained networks first.
+        fall_back: The share of its rise that a member may give back.
+    """
+    rolling = pd.DataFrame(scores[1:]).rolling(min(ROLLING_CHECKS, len(scores) - 1)).mean()
+    peak, last = rolling.max().to_numpy(), rolling.to_numpy()[-1]
+    rise = peak - scores[0]
+    return (rise > 0) & (peak - last <= fall_back * rise)
+
+
+def fit(
+    config: TraderConfig,
+    candles: Candles,
+    seed: int,
+    monitor: Monitor,
+    *,
+    choices: np.ndarray | None = None,
+) -> Trader:
+    """Trains on every row. The members' training scores go to `monitor.curves["members"]`.
+
+    Args:
+        candles: With the derived features already among their fundamentals.
+        choices: `[len(candles), 3]`: the positions of three rules, to learn which to follow.
+    """
+    trader = Trader(config.to_dict(), candles.name, list(candles.fundamentals), candles.closes_only)
+    days = TrainingDays.of(candles, trader.scaler, config.cost, adapt=True)
+    if choices is not None:
+        days = dataclasses.replace(days, choices=choices[days.rows])
+    learner = shared_learner(config, trader.scaler.width)
+    weights, scores = learner.fit(days, seed=seed, monitor=monitor)
+    trader.network.set_weights(weights)
+    kept = converged(scores, config.fall_back)
+    # If no member stands out from the rest, there is no ground for dropping any.
+    trader.kept.assign(np.where(kept.any(), kept, True).astype(np.float32))
+    monitor.curves["members"] = {
+        "step": [0, *monitor.curves[config.agent]["step"]],
+        **{f"agent_{member}": curve.tolist() for member, curve in enumerate(scores.T)},
+    }
+    return trader

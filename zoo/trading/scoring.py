@@ -1,0 +1,128 @@
+"""Scores positions against the ledger, with what it takes to doubt the result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zoo.errors import UserError
+from zoo.market.candles import Candles
+from zoo.stats.bootstrap import block_interval
+from zoo.stats.performance import DAYS_A_YEAR, deflated_sharpe_of, max_drawdown, sharpe
+from zoo.trading.config import AccountConfig
+from zoo.trading.ledger import Ledger, units_traded
+from zoo.trading.requests import HISTORY_LENGTH, answerable
+
+COST_MULTIPLES = (0.0, 0.5, 1.0, 2.0, 4.0)
+MONTH = 21
+Date = pd.Timestamp | str | None
+# Positions `[days, runs]` by strategy, the one under test first. A run is a seed or an agent.
+Positions = Mapping[str, np.ndarray]
+
+
+def decision_rows(candles: Candles, first: Date, last: Date) -> np.ndarray:
+    """Returns the consecutive rows from a period's first possible decision to its last."""
+    rows = np.arange(len(candles))[candles.dates.slice_indexer(first, last)]
+    rows = rows[answerable(candles)[rows] & (rows < len(candles) - 1)]
+    if len(rows) < MONTH:
+        raise UserError(
+            f"The period has {len(rows)} days to trade, and a score needs {MONTH}. Each needs "
+            f"{HISTORY_LENGTH} rows before it, one after it and current fundamentals. Give a "
+            "longer period or more data."
+        )
+    return np.arange(rows[0], rows[-1] + 1)
+
+
+def thin_days(volume: pd.Series, share: float) -> np.ndarray:
+    """Marks the days whose surrounding month is far quieter than the period, in hindsight."""
+    around = volume.rolling(MONTH, center=True, min_periods=1).median()
+    return (around < share * volume[volume > 0].median()).to_numpy()
+
+
+def evaluate(
+    candles: Candles, rows: np.ndarray, strategies: Positions, config: AccountConfig
+) -> dict[str, Any]:
+    """Returns each strategy's figures, as means over its runs, and a summary under `scores`."""
+    ledger = Ledger.of(candles, rows, config.cost)
+    capital = config.capital or config.lot_size * (float(np.abs(ledger.prices).mean()) or 1.0)
+    thin = thin_days(candles.bars.volume.iloc[rows], config.thin_volume)
+    pnl = {name: ledger.pnl(positions) for name, positions in strategies.items()}
+    intervals, leads = _intervals(list(pnl.values()))
+    figures = {}
+    for index, (name, positions) in enumerate(strategies.items()):
+        daily, by_year = pnl[name], _by_year(pnl[name], ledger.dates)
+        figures[name] = {
+            "pnl": daily.sum(axis=0).mean(),
+            "cash": daily.sum(axis=0).mean() * config.lot_size,
+            "sharpe": sharpe(daily).mean(),
+            "interval": intervals[index],
+            "lead_interval": leads[index],
+            "run_sharpes": sharpe(daily),
+            "yearly_sharpe": np.mean(list(by_year.values())) if by_year else None,
+            "by_year": by_year,
+            "deflated_sharpe": np.mean([deflated_sharpe_of(x, config.trials) for x in daily.T]),
+            "drawdown": max_drawdown(daily * config.lot_size, capital).mean(),
+            "turnover": units_traded(positions).mean() * DAYS_A_YEAR / len(rows),
+            "late_sharpe": sharpe(_filled_late(candles, rows, positions, config.cost)).mean(),
+            "liquid_sharpe": sharpe(daily[~thin]).mean() if not thin.all() else None,
+            "by_cost": {
+                f"{multiple:g}": sharpe(ledger.pnl(positions, cost_multiple=multiple)).mean()
+                for multiple in COST_MULTIPLES
+            },
+            "equity": daily.mean(axis=1).cumsum().round(6),
+        }
+    tested = next(iter(strategies))
+    summary = ("sharpe", "interval", "deflated_sharpe", "pnl", "drawdown", "turnover")
+    edges = np.flatnonzero(np.diff(thin, prepend=False, append=False)).reshape(-1, 2)
+    return {
+        "asset": candles.name,
+        "simulated": candles.simulated,
+        "closes_only": candles.closes_only,
+        "cost": config.cost,
+        "lot_size": config.lot_size,
+        "capital": capital,
+        "trials": config.trials,
+        "dates": ledger.dates,
+        "prices": ledger.prices,
+        "positions": strategies[tested][:, 0],
+        "rolls": int(candles.rolls.iloc[rows + 1].sum()),
+        "blind_days": int((~answerable(candles)[rows]).sum()),
+        "thin_days": int(thin.sum()),
+        "thin_stretches": [[ledger.dates[first], ledger.dates[end - 1]] for first, end in edges],
+        "strategies": figures,
+        "scores": {
+            **{key: figures[tested][key] for key in summary},
+            "days": len(rows),
+            "trials": config.trials,
+            "baseline_sharpes": {name: figures[name]["sharpe"] for name in list(figures)[1:]},
+        },
+    }
+
+
+def _filled_late(
+    candles: Candles, rows: np.ndarray, positions: np.ndarray, cost: float | None
+) -> np.ndarray:
+    """Fills each decision at the first close after the price that prompted it."""
+    if candles.closes_only:
+        positions = np.vstack([np.zeros_like(positions[:1]), positions[:-1]])
+    return Ledger.of(candles, rows, cost, fill="close").pnl(positions)
+
+
+def _by_year(pnl: np.ndarray, dates: pd.DatetimeIndex) -> dict[int, float]:
+    """Leaves out a year with under six months, which would be mostly noise."""
+    years, days = np.unique(dates.year, return_counts=True)
+    whole = years[days >= DAYS_A_YEAR // 2].tolist()
+    return {year: float(sharpe(pnl[dates.year == year]).mean()) for year in whole}
+
+
+def _intervals(pnl: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Returns 95% intervals of each Sharpe ratio, and of the first one's lead over it."""
+    runs = np.array([daily.shape[1] for daily in pnl])
+
+    def ratios(drawn: np.ndarray) -> np.ndarray:
+        means = np.add.reduceat(sharpe(drawn), runs.cumsum() - runs) / runs
+        return np.stack([means, means[0] - means], axis=1)
+
+    intervals, leads = block_interval(ratios, np.hstack(pnl), block=MONTH).T
+    return intervals, leads

@@ -1,0 +1,23 @@
+"""The one import of TF-Agents."""
+
+from zoo.training.keras2 import keras2_imports
+
+with keras2_imports():
+    from tf_agents.agents.dqn.dqn_agent import DdqnAgent, DqnAgent
+    from tf_agents.environments.tf_environment import TFEnvironment
+    from tf_agents.networks.network import Network
+    from tf_agents.specs import BoundedTensorSpec
+    from tf_agents.trajectories import PolicyStep, StepType, TimeStep, Transition, time_step_spec
+
+__all__ = [
+    "BoundedTensorSpec",
+    "DdqnAgent",
+    "DqnAgent",
+    "Network",
+    "PolicyStep",
+    "StepType",
+    "TFEnvironment",
+    "TimeStep",
+    "Transition",
+    "time_step_spec",
+]

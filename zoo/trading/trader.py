@@ -1,0 +1,141 @@
+"""The exported trading ensemble: raw candles in, a position out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from zoo.signature import Rule, ServedModel, Tensors
+from zoo.trading.config import TraderConfig
+from zoo.trading.features import MARKET_FEATURES, Scaler, raw_features
+from zoo.trading.ledger import unit_cost
+from zoo.trading.network import ACTIONS, StackedNetwork
+from zoo.trading.requests import HISTORY_LENGTH, POSITIONS
+
+# Squares and sums of inputs up to this size stay finite in float32.
+MAX_INPUT = 1e15
+
+
+def best_actions(values: tf.Tensor, toll: tf.Tensor, choices: Any, held: tf.Tensor) -> tf.Tensor:
+    """Picks the action whose value is highest after `toll` for each unit that it trades.
+
+    Args:
+        values: `[..., actions]`.
+        toll: Broadcasts to `[..., 1]`, as does `held`.
+        choices: The position that each action takes.
+    """
+    return tf.argmax(values - toll * tf.abs(choices - held), axis=-1, output_type=tf.int32)
+
+
+@keras.saving.register_keras_serializable(package="zoo")
+class Trader(ServedModel):
+    """Filtered-Thresholding over Q-learning agents, as in "DRL for Gas Trading".
+
+    Features, scaling, the agents and their vote are all inside. `fit_trader` builds one.
+
+    Args:
+        settings: A `TraderConfig` as a dict.
+        asset: The market's name.
+        fundamentals: Names of the series in that input, in order.
+        closes_only: Whether it was trained on closes alone.
+    """
+
+    kind = "trader"
+
+    def __init__(
+        self, settings: dict[str, Any], asset: str, fundamentals: Sequence[str], closes_only: bool
+    ) -> None:
+        super().__init__(name="trader")
+        self.config = TraderConfig(**settings)
+        self.asset, self.fundamentals, self.closes_only = asset, tuple(fundamentals), closes_only
+        self.scaler = Scaler(len(MARKET_FEATURES) + len(fundamentals))
+        self.network = StackedNetwork(
+            members=self.config.members,
+            width=self.scaler.width,
+            hidden=self.config.hidden,
+            duelling=self.config.agent == "apex",
+        )
+        self.kept = self.add_weight(
+            shape=(self.config.members,), initializer="ones", trainable=False, name="kept"
+        )
+        self.built = True
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "settings": self.config.to_dict(),
+            "asset": self.asset,
+            "fundamentals": list(self.fundamentals),
+            "closes_only": self.closes_only,
+        }
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "assets": [self.asset],
+            "history_length": HISTORY_LENGTH,
+            "fundamentals": list(self.fundamentals),
+            "derived": list(self.config.derived),
+            "closes_only": self.closes_only,
+            "cost": self.config.cost,
+            "agent": self.config.agent,
+            "members": self.config.members,
+            "members_kept": int(self.kept.numpy().sum()),
+        }
+
+    def input_specs(self) -> dict[str, tf.TensorSpec]:
+        specs = {
+            "candles": tf.TensorSpec([None, HISTORY_LENGTH, 5], tf.float32),
+            "open": tf.TensorSpec([None], tf.float32),
+            "position": tf.TensorSpec([None], tf.int32),
+        }
+        if self.fundamentals:
+            shape = [None, HISTORY_LENGTH, len(self.fundamentals)]
+            specs["fundamentals"] = tf.TensorSpec(shape, tf.float32)
+        return specs
+
+    def rules(self, **inputs: tf.Tensor) -> list[Rule]:
+        position, candles = inputs["position"], inputs["candles"]
+        largest = tf.maximum(tf.reduce_max(tf.abs(candles)), tf.reduce_max(tf.abs(inputs["open"])))
+        return [
+            (tf.reduce_all((position >= -1) & (position <= 1)), "position must be -1, 0 or 1"),
+            (tf.reduce_min(candles[:, :, 4]) >= 0, "volume must not be negative"),
+            (largest <= MAX_INPUT, f"prices and volumes must be at most {MAX_INPUT:g} in size"),
+        ]
+
+    def answer(self, **inputs: tf.Tensor) -> Tensors:
+        position = inputs.pop("position")
+        features, toll = self.observe(**inputs)
+        held = tf.cast(position, tf.float32)[:, None]
+        actions = best_actions(self.network(features), toll[:, None], np.float32(POSITIONS), held)
+        return self.vote(actions, position)
+
+    def observe(self, **market: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the features, and what an agent asks of a unit traded, in volatilities."""
+        raw, volatility = raw_features(**market)
+        cost = unit_cost(market["open"], self.config.cost)
+        return self.scaler(raw), cost / volatility + self.config.margin
+
+    def vote(self, actions: tf.Tensor, position: tf.Tensor) -> Tensors:
+        """Takes the action `[members, B]` that enough kept agents agree on, or else holds."""
+        ballots = tf.one_hot(actions, ACTIONS) * tf.reshape(self.kept, [-1, 1, 1])
+        votes = tf.reduce_sum(ballots, axis=0) / tf.reduce_sum(self.kept)
+        # Half an agent in a thousand, so that rounding never turns a tie into a majority.
+        agreed = tf.reduce_max(votes, axis=1) > self.config.threshold + 5e-4
+        winner = tf.argmax(votes, axis=1, output_type=tf.int32) - 1
+        return {"target": tf.where(agreed, winner, position), "votes": votes}
+
+    def example_inputs(self) -> dict[str, np.ndarray]:
+        random = np.random.default_rng(0)
+        ticks = 50 + random.normal(0, 0.4, (2, HISTORY_LENGTH * 6 + 1)).cumsum(axis=1).round(2)
+        days = ticks[:, :-1].reshape(2, HISTORY_LENGTH, 6)
+        volume = random.integers(1000, 5000, days.shape[:2])
+        bars = [days[..., 0], days.max(axis=2), days.min(axis=2), days[..., -1], volume]
+        if self.closes_only:
+            bars = [*[days[..., -1]] * 4, 0 * volume]
+        inputs = {"candles": np.stack(bars, axis=2), "open": ticks[:, -1]}
+        if self.fundamentals:
+            shape = (2, HISTORY_LENGTH, len(self.fundamentals))
+            inputs["fundamentals"] = random.normal(size=shape).round(2)
+        floats = {name: value.astype(np.float32) for name, value in inputs.items()}
+        return {**floats, "position": np.array([0, 1], dtype=np.int32)}
