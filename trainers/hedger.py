@@ -1,0 +1,161 @@
+"""Trains a deep hedger on a generator's paths, tests it on later dates and exports it."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import export
+from export.versions import refitted
+from trainers import cli, generator
+from trainers.driver import Metrics, Training, read_metrics, train_and_export
+from trainers.inputs import announce
+from trainers.runs import RunConfig
+from zoo.config import Config, setting
+from zoo.errors import UserError
+from zoo.generators.config import ScoreConfig
+from zoo.generators.neural_garch.config import NeuralGarchConfig
+from zoo.hedging import HedgerConfig, backtest, fit_hedger
+from zoo.hedging.contract import Contract
+from zoo.hedging.periods import NoOptionFits
+from zoo.hedging.results import hedging_metrics
+from zoo.hedging.scenarios import generator_prices
+from zoo.market.config import DataConfig
+from zoo.market.prices import RETURN_KINDS, Prices
+from zoo.market.split import Split, SplitConfig
+from zoo.model import Model
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SourceConfig(Config):
+    generator: str = setting(
+        "",
+        "The generator's MODEL_DIR. Its --data, --start and --train_end are the defaults here. "
+        "Without one, a neural_garch is trained first and exported as NAME_generator.",
+        path=True,
+    )
+    returns: tuple[str, ...] = setting(
+        (), "As for a generator, when one is trained here.", choices=RETURN_KINDS
+    )
+
+
+def train(
+    config: HedgerConfig,
+    generator_dir: str | Path,
+    data: DataConfig,
+    split: SplitConfig,
+    run: RunConfig,
+    prices: Prices,
+    *,
+    show_progress: bool = False,
+) -> Path:
+    """Trains, tests and exports one hedger on `prices`, which were read from `data`."""
+    version = export.resolve(generator_dir)
+    card = export.read_card(version, kind="generator")
+    prices, kinds = generator_prices(card, prices)
+    Contract.settle(config, prices, kinds)
+    if card.get("simulated", prices.simulated) != prices.simulated:
+        raise UserError(
+            "One of the generator and the data is the simulated demo market, and the other is "
+            "not. Give both the same --data."
+        )
+    split = _after_generator(split, card, prices)
+
+    def fitter(source: Path) -> Any:
+        return lambda rows, monitor: fit_hedger(
+            config, export.load(source), rows, seed=run.seed, monitor=monitor
+        )
+
+    job = Training(
+        trainer="hedger",
+        run=run,
+        split=split,
+        configs=[config, SourceConfig(generator=str(version)), data],
+        data=prices,
+        fit=fitter(version),
+        refit=fitter(refitted(version) or version),
+        score=_score,
+        depends_on=card,
+    )
+    return train_and_export(job, show_progress=show_progress)
+
+
+def _after_generator(split: SplitConfig, card: dict[str, Any], prices: Prices) -> SplitConfig:
+    """Follows the generator's dates by default, and keeps them out of the test period."""
+    seen = card.get("train_end")
+    if not seen:
+        return split
+    later = prices.dates[prices.dates > seen]
+    split = SplitConfig(
+        start=split.start or card.get("flags", {}).get("start", ""),
+        train_end=split.train_end or (seen if len(later) else "last"),
+    )
+    dates = split.resolve(prices.dates)
+    if dates.has_test and prices.dates[prices.dates > dates.train_end][0] not in later:
+        remedy = (
+            "the version before this refitted one" if card.get("refit") else "an earlier generator"
+        )
+        raise UserError(
+            f"The generator trained up to {seen}, so it has seen the test dates after "
+            f"--train_end={split.train_end}. Leave --train_end out, or give {remedy}."
+        )
+    return split
+
+
+def _score(hedger: Model, prices: Prices, split: Split) -> Metrics:
+    prices, in_sample, test = prices.between(split.start, None), None, None
+    with contextlib.suppress(NoOptionFits):
+        in_sample = backtest(
+            hedger, prices, split.start, split.train_end, fit_until=split.train_end
+        )
+    with contextlib.suppress(NoOptionFits):
+        test = backtest(hedger, prices)
+    return hedging_metrics(hedger.card, test=test, in_sample=in_sample)
+
+
+def _generators_data(data: DataConfig, card: dict[str, Any]) -> tuple[DataConfig, Prices]:
+    """Reads the files that the generator was trained on, if `data` names none."""
+    flags = card.get("flags", {})
+    if data.data or not flags.get("data"):
+        return data, data.load()
+    data = DataConfig(**{name: flags[name] for name in data.to_dict() if name in flags})
+    if all(Path(name).expanduser().is_file() for name in data.data):
+        prices = data.load()
+        if prices.between(card["train_start"], card["train_end"]).digest() == card["data_hash"]:
+            return data, prices
+    raise UserError(
+        f"The generator's prices, {', '.join(data.data)}, have moved or changed. Give --data."
+    )
+
+
+def main(
+    source: SourceConfig, config: HedgerConfig, data: DataConfig, split: SplitConfig, run: RunConfig
+) -> None:
+    generator_dir: str | Path = source.generator
+    if generator_dir:
+        if source.returns:
+            raise UserError("A hedger takes --returns from its generator. Give it to that trainer.")
+        data, prices = _generators_data(data, export.read_card(generator_dir, kind="generator"))
+        announce(prices)
+    else:
+        prices = announce(data.load())
+        Contract.settle(config, prices, prices.return_kinds())
+        generator_dir = generator.train(
+            NeuralGarchConfig(horizon=config.horizon, returns=source.returns),
+            data,
+            split,
+            ScoreConfig(),
+            run.named(f"{(run.name or 'hedger')[:90]}_generator"),
+            prices,
+            show_progress=True,
+        )
+        print(f"No --generator was given, so one was trained: {generator_dir}")
+    version = train(config, generator_dir, data, split, run, prices, show_progress=True)
+
+    from zoo.report.hedging import answer
+
+    print(f"{answer(read_metrics(version))}\nExported {version}")
+
+
+if __name__ == "__main__":
+    cli.run(main, SourceConfig, HedgerConfig, DataConfig, SplitConfig, RunConfig)

@@ -1,0 +1,82 @@
+"""Deep hedging: train a hedger on any generator, backtest it, and hedge a book with it.
+
+TensorFlow is imported on first use.
+"""
+
+from typing import TYPE_CHECKING
+
+from zoo.hedging.config import HedgerConfig, OptionConfig
+from zoo.hedging.periods import Date
+from zoo.hedging.requests import todays_request
+from zoo.hedging.results import HEDGER, Backtest
+from zoo.market.prices import Prices
+from zoo.model import Model
+from zoo.training.monitor import Monitor
+
+if TYPE_CHECKING:
+    from zoo.hedging.hedger import Hedger
+
+__all__ = [
+    "HEDGER",
+    "Backtest",
+    "HedgerConfig",
+    "OptionConfig",
+    "backtest",
+    "error_on_generator",
+    "fit_hedger",
+    "todays_request",
+]
+
+AT_THE_MONEY = OptionConfig()
+
+
+def fit_hedger(
+    config: HedgerConfig,
+    generator: Model,
+    prices: Prices,
+    *,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> "Hedger":
+    """Trains a hedger on paths that `generator` draws from dates all over `prices`."""
+    from zoo.hedging.training import train
+
+    return train(config, generator, prices, seed, monitor)
+
+
+def backtest(
+    hedger: Model,
+    prices: Prices,
+    first: Date = None,
+    last: Date = None,
+    *,
+    option: OptionConfig = AT_THE_MONEY,
+    fit_until: Date = None,
+) -> Backtest:
+    """Hedges every option whose life lies from `first` to `last`, beside the baselines.
+
+    Args:
+        first: By default, the day after the last that the hedger or its generator trained on.
+        fit_until: The baselines' last training date. By default, the day before the first sale.
+    """
+    from zoo.hedging.backtesting import run_backtest
+
+    return run_backtest(hedger, prices, first, last, option, fit_until)
+
+
+def error_on_generator(
+    hedger: Model,
+    generator: Model,
+    prices: Prices,
+    *,
+    option: OptionConfig = AT_THE_MONEY,
+    paths: int = 4096,
+    seed: int = 0,
+) -> float:
+    """Returns the root mean square error, in % of the notional, on a generator's paths.
+
+    They start from dates all over `prices`, and keep their drift.
+    """
+    from zoo.hedging.backtesting import simulated_error
+
+    return simulated_error(hedger, generator, prices, option, paths, seed)

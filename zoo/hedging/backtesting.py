@@ -1,0 +1,111 @@
+"""Sells an option on every date, and hedges it to expiry on real or generated prices."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from zoo.hedging import ledger
+from zoo.hedging.baselines import ClosedForm, covariance_forecasts, formula_name
+from zoo.hedging.config import OptionConfig
+from zoo.hedging.contract import Contract, per_instrument
+from zoo.hedging.periods import Date, NoOptionFits, last_seen, option_life, sale_rows
+from zoo.hedging.results import HEDGER, NO_HEDGE, Backtest
+from zoo.hedging.scenarios import draw_scenarios
+from zoo.hedging.strategies import Options, follow, run_hedger
+from zoo.market.prices import Prices
+from zoo.model import Model
+
+# The fewest moves that the baselines' volatilities are fitted to.
+FEWEST_MOVES = 20
+
+
+def run_backtest(
+    hedger: Model,
+    prices: Prices,
+    first: Date,
+    last: Date,
+    option: OptionConfig,
+    fit_until: Date,
+) -> Backtest:
+    card = hedger.card
+    contract = Contract.from_card(card)
+    prices, days = prices.select(contract.assets).between(None, last), option_life(card, option)
+    origins = sale_rows(card, prices, first, days)
+    training_rows = origins[0] if fit_until is None else len(prices.between(None, fit_until))
+    if training_rows <= FEWEST_MOVES:
+        training_rows = FEWEST_MOVES + 1
+        origins = origins[origins >= training_rows]
+    length = card["history_length"]
+    windows = prices.windows(origins, past=length, future=days, kinds=contract.returns)
+    priced = (windows[:, length - 1 :, contract.is_log] > 0).all((1, 2))
+    if not priced.any():
+        raise NoOptionFits(
+            "No option is left to test: the period is too short, or an asset with log returns is "
+            "not above zero in it. Give more rows, or train with --returns=difference."
+        )
+    origins, windows = origins[priced], windows[priced]
+    options = sell(card, windows[:, length - 1 :], option)
+    outcomes = {HEDGER: run_hedger(hedger, options, windows[:, :length])}
+
+    # A desk would turn to Bachelier on an asset that has been below zero.
+    kinds = np.where(contract.is_log, prices.return_kinds(), "difference").tolist()
+    classical = dataclasses.replace(
+        options, contract=dataclasses.replace(contract, returns=(*kinds,))
+    )
+    moves, rows = prices.moves(kinds), origins + np.arange(days)[:, None]
+    forecasts = covariance_forecasts(moves, moves[: training_rows - 1])
+    formula = formula_name(classical.contract)
+    for name, covariance in forecasts.items():
+        outcomes[f"{formula}, {name}"] = ClosedForm(classical, covariance[rows]).delta()
+    if contract.has_costs:
+        blend = ClosedForm(classical, forecasts["blend"][rows])
+        outcomes["Whalley-Wilmott, blend"] = blend.whalley_wilmott(card["risk_aversion"])
+    common_premium = outcomes[f"{formula}, blend"].premium
+    outcomes[NO_HEDGE] = follow(options, common_premium, lambda _, position: position)
+    seen = last_seen(card)
+    return Backtest(
+        card=card,
+        option=dataclasses.replace(option, days=days),
+        dates=prices.dates[origins],
+        end=prices.dates[origins[-1] + days],
+        in_sample=seen is not None and prices.dates[origins[0]] < pd.Timestamp(seen),
+        skipped=int((~priced).sum()),
+        notionals=options.notionals,
+        common_premium=common_premium,
+        outcomes=outcomes,
+    )
+
+
+def sell(card: Mapping[str, Any], paths: np.ndarray, option: OptionConfig) -> Options:
+    """Writes one option at the start of each of `[paths, days + 1, assets]`."""
+    contract = Contract.from_card(card)
+    paths = np.ascontiguousarray(paths.swapaxes(0, 1), dtype=float)
+    strikes = paths[0] @ contract.legs
+    if option.strike is None:
+        strikes += (option.moneyness - 1) * ledger.notional(contract, tf.constant(paths[0])).numpy()
+    else:
+        strikes[:] = option.strike
+    lots = per_instrument("lot_size", option.lot_size, contract.instruments)
+    return Options(contract, paths, strikes, tuple(lot / option.quantity for lot in lots))
+
+
+def simulated_error(
+    hedger: Model, generator: Model, prices: Prices, option: OptionConfig, paths: int, seed: int
+) -> float:
+    card = hedger.card
+    scenarios = draw_scenarios(
+        generator,
+        prices,
+        Contract.from_card(card),
+        history_length=card["history_length"],
+        steps=option_life(card, option),
+        count=paths,
+        seed=seed,
+    )
+    options = sell(card, scenarios.paths, option)
+    outcome = run_hedger(hedger, options, scenarios.histories[scenarios.starts])
+    return float(100 * np.sqrt(np.mean(np.square(outcome.error / options.notionals))))

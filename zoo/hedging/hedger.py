@@ -1,0 +1,139 @@
+"""The deep hedger, as it is served."""
+
+import json
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from zoo.hedging.config import HedgerConfig
+from zoo.hedging.contract import Contract
+from zoo.hedging.market_state import MarketState
+from zoo.hedging.policy import Policy, within
+from zoo.signature import Rule, ServedModel, Tensors
+
+# Squares of larger or smaller prices would not fit in float32.
+LARGEST_PRICE = 1e10
+SMALLEST_PRICE = 1e-10
+
+
+@keras.saving.register_keras_serializable(package="zoo")
+class Hedger(ServedModel):
+    """Gives the hedge and premium of an option at any strike and life, from raw prices.
+
+    It follows the global approach of Fecamp, Mikael and Warin (2020): one network for all dates,
+    trained on the error at expiry. `zoo.hedging.fit_hedger` builds and trains it.
+
+    Args:
+        contract: A `Contract`, as on the card.
+        settings: A `HedgerConfig` as a dict, with its `history_length` settled.
+        origin: What the card says of the dates and the generator that it was trained on.
+    """
+
+    kind = "hedger"
+
+    def __init__(
+        self,
+        contract: dict[str, Any],
+        settings: dict[str, Any],
+        origin: dict[str, Any],
+        name: str = "hedger",
+    ) -> None:
+        super().__init__(name=name)
+        self.contract = Contract.from_card({"kind": self.kind, **contract})
+        self.settings = HedgerConfig(**settings)
+        self._origin = json.dumps(origin)  # Keras would wrap a dict to track it.
+        self.market = MarketState(
+            self.contract, self.settings.history_length, self.settings.horizon
+        )
+        self.policy = Policy(self.contract, self.settings)
+        self.built = True
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "contract": self.contract.to_card(),
+            "settings": self.settings.to_dict(),
+            "origin": json.loads(self._origin),
+            "name": self.name,
+        }
+
+    def describe(self) -> dict[str, Any]:
+        shown = ("history_length", "horizon", "risk", "risk_aversion", "cvar_level")
+        return {
+            **self.contract.to_card(),
+            **{name: getattr(self.settings, name) for name in shown},
+            **json.loads(self._origin),
+        }
+
+    def input_specs(self) -> dict[str, tf.TensorSpec]:
+        contract = self.contract
+        shapes = {
+            "history": [None, self.settings.history_length, len(contract.assets)],
+            "strike": [None],
+            "days_left": [None],
+            "position": [None, len(contract.instruments)],
+            **({"average": [None]} if contract.payoff == "asian" else {}),
+        }
+        return {
+            name: tf.TensorSpec(shape, tf.int32 if name == "days_left" else tf.float32, name)
+            for name, shape in shapes.items()
+        }
+
+    def rules(self, **inputs: tf.Tensor) -> list[Rule]:
+        history, days_left, horizon = inputs["history"], inputs["days_left"], self.settings.horizon
+        amounts = [tf.reshape(value, [-1]) for value in inputs.values() if value.dtype.is_floating]
+        floor = np.where(self.contract.is_log, SMALLEST_PRICE, -np.inf).astype(np.float32)
+        return [
+            (
+                tf.reduce_all((days_left >= 1) & (days_left <= horizon)),
+                f"days_left must be from 1 to {horizon}, the horizon of the model",
+            ),
+            (
+                tf.reduce_max(tf.abs(tf.concat(amounts, 0))) <= LARGEST_PRICE,
+                f"prices, strikes and positions must be within {LARGEST_PRICE:.0e} of zero",
+            ),
+            (
+                tf.reduce_all(history[:, -1] >= floor),
+                "the last price in history must be above zero for an asset with log returns; "
+                "train the generator with --returns=difference",
+            ),
+        ]
+
+    def answer(self, **inputs: tf.Tensor) -> Tensors:
+        history, days_left, position = inputs["history"], inputs["days_left"], inputs["position"]
+        state = {name: one[0] for name, one in self.market.read(history, days_left[None]).items()}
+        frame = self.policy.frame(
+            state,
+            self.market.covariance.value,
+            history[:, -1],
+            inputs["strike"],
+            days_left,
+            inputs.get("average"),
+        )
+        outputs = self.policy.network(frame, position)
+        lower, upper = self.policy.band(frame, outputs)
+        hedge = within(position, lower, upper) if self.contract.has_costs else lower
+        premium = self.policy.premiums(frame, outputs, position, hedge)["premium"]
+        # Far out of the money, rounding can leave a difference of two terms just below zero.
+        return {"hedge": hedge, "premium": tf.nn.relu(premium)}
+
+    def example_inputs(self) -> dict[str, np.ndarray]:
+        contract, settings = self.contract, self.settings
+        covariance, typical = self.market.covariance.numpy(), np.array(contract.typical_prices)
+        shape = (2, settings.history_length, len(contract.assets))
+        walk = np.random.default_rng(0).normal(0, np.diag(covariance) ** 0.5, shape).cumsum(1)
+        walk -= walk[:, -1:]
+        history = np.where(
+            contract.is_log, typical * np.exp(walk * contract.is_log), typical + walk
+        )
+        money = history[:, -1] @ contract.legs
+        request = {
+            "history": history,
+            "strike": money * [1.0, 1.05],
+            "days_left": np.array([settings.horizon, (settings.horizon + 1) // 2]),
+            "position": np.zeros((2, len(contract.instruments))),
+            "average": money,
+        }
+        specs = self.input_specs().items()
+        return {name: request[name].astype(spec.dtype.as_numpy_dtype) for name, spec in specs}

@@ -1,0 +1,139 @@
+"""What the hedger reads in the price history, before it knows the strike."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from zoo.hedging import ledger
+from zoo.hedging.closed_forms import TINY, basket_volatility
+from zoo.hedging.contract import Contract
+
+# Of the moving averages: half-lives of 3, 11 and 46 days, and the plain mean of the history.
+DECAYS = np.array([0.8, 0.94, 0.985, 1.0])
+# A constant, then each average of absolute moves and the root of each average of squares.
+ESTIMATES = 1 + 2 * len(DECAYS)
+# Bounds, in multiples of the generator's volatility, on a move and on a forecast.
+LARGEST_MOVE = 1000.0
+SMALLEST_FORECAST = 0.02
+
+State = dict[str, tf.Tensor]
+
+
+def feature_count(contract: Contract) -> int:
+    for_proxies = (len(DECAYS) + 1) * len(contract.instruments) if contract.is_proxy else 0
+    return 1 + ESTIMATES + len(DECAYS) + for_proxies
+
+
+class MarketState(keras.layers.Layer):
+    """Forecasts the underlying's volatility, and describes the history in bounded, unitless inputs.
+
+    The forecast is a weighted sum of volatility estimates, so it keeps rising with them however
+    wild the market gets. The network only corrects it by a factor.
+
+    Attributes:
+        covariance: Of the generator's daily moves.
+        mixture: The weight of each estimate, for each number of days left.
+        regression: Each asset's move on the instruments' moves, `[assets, instruments]`.
+    """
+
+    def __init__(
+        self, contract: Contract, history_length: int, horizon: int, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self._contract, self._lags, self._horizon = contract, history_length - 1, horizon
+        assets, instruments = len(contract.assets), len(contract.instruments)
+        fixed = {"initializer": "zeros", "trainable": False}
+        self.covariance = self.add_weight((assets, assets), name="covariance", **fixed)
+        self.mixture = self.add_weight((horizon, ESTIMATES), name="mixture", **fixed)
+        self.regression = self.add_weight((assets, instruments), name="regression", **fixed)
+        self.built = True
+
+    def standard_moves(self, prices: tf.Tensor) -> tf.Tensor:
+        """Returns moves over the generator's volatility: `[series, paths, rows - 1]`.
+
+        The first series is the underlying's. For a proxy hedge the instruments' follow.
+        """
+        contract = self._contract
+        units, moves = ledger.move_units(contract, prices[:, :-1]), prices[:, 1:] - prices[:, :-1]
+        spread = basket_volatility(units * contract.legs, self.covariance.value)
+        series = (ledger.basket(contract, moves) / spread)[None]
+        if contract.is_proxy:
+            each = ledger.of_instruments(contract, moves / (units * self._volatilities() + TINY))
+            series = tf.concat([series, tf.transpose(each, [2, 0, 1])], 0)
+        return tf.clip_by_value(series, -LARGEST_MOVE, LARGEST_MOVE)
+
+    def estimates(self, moves: tf.Tensor) -> tf.Tensor:
+        """Returns volatility estimates of standard moves: `[series, dates, paths, ESTIMATES]`."""
+        absolute = self._averages(tf.abs(moves)) * (np.pi / 2) ** 0.5
+        squares = tf.sqrt(self._averages(tf.square(moves)))
+        return tf.concat([tf.ones_like(absolute[..., :1]), absolute, squares], -1)
+
+    def read(self, prices: tf.Tensor, days_left: tf.Tensor) -> State:
+        """Describes each date that has a whole history.
+
+        Args:
+            prices: `[paths, history_length + dates - 1, assets]`.
+            days_left: int32, `[dates, paths]` or `[dates, 1]`.
+
+        Returns:
+            Tensors `[dates, paths, ...]`: the network's `features`; `volatility`, the forecast
+            over the generator's; `daily_move`, the same in money; and for a proxy hedge each
+            instrument's `beta` and `beta_unit`, the beta at a correlation of one.
+        """
+        contract, moves = self._contract, self.standard_moves(prices)
+        estimates = self.estimates(moves)
+        mixture = tf.gather(self.mixture.value, days_left - 1)
+        forecasts = tf.maximum(tf.reduce_sum(estimates * mixture, -1), SMALLEST_FORECAST)
+        forecast = forecasts[0]
+        relative = estimates[0] / forecast[..., None]
+        noise = np.sqrt(np.square(self._kernel(1)).sum(0)) + TINY
+        trends = self._averages(moves[:1])[0] / noise / forecast[..., None]
+        life = tf.sqrt(tf.cast(days_left, tf.float32) / self._horizon) + tf.zeros_like(forecast)
+        features = [2 * life[..., None] - 1, _compare(relative), tf.tanh(0.5 * trends)]
+
+        units = ledger.move_units(contract, tf.transpose(prices[:, self._lags :], [1, 0, 2]))
+        daily_move = forecast * basket_volatility(units * contract.legs, self.covariance.value)
+        state = {"volatility": forecast, "daily_move": daily_move}
+        if contract.is_proxy:
+            sizes = estimates[..., -len(DECAYS) :]
+            correlations = self._averages(moves[:1] * moves[1:]) / (sizes[:1] * sizes[1:] + TINY)
+            ratios = tf.clip_by_value(forecast / forecasts[1:], 0.2, 5.0)
+            features += tf.unstack(tf.concat([correlations, _compare(ratios)[..., None]], -1))
+            state |= self._betas(units, tf.transpose(ratios, [1, 2, 0]))
+        return {**state, "features": tf.concat(features, -1)}
+
+    def _betas(self, units: tf.Tensor, volatility_ratios: tf.Tensor) -> State:
+        contract = self._contract
+        untraded = units * (
+            contract.legs * np.isin(contract.assets, contract.instruments, invert=True)
+        )
+        per_unit = volatility_ratios / ledger.of_instruments(contract, units)
+        exposure = tf.reduce_sum(untraded[..., None] * self.regression.value, -2)
+        size = basket_volatility(untraded, self.covariance.value)[..., None]
+        return {
+            "beta": per_unit * exposure,
+            "beta_unit": per_unit * size / ledger.of_instruments(contract, self._volatilities()),
+        }
+
+    def _volatilities(self) -> tf.Tensor:
+        return tf.sqrt(tf.linalg.diag_part(self.covariance.value))
+
+    def _averages(self, values: tf.Tensor) -> tf.Tensor:
+        """Turns `[series, paths, rows]` into `[series, dates, paths, decays]`, in one product."""
+        series, _, rows = values.shape
+        dates = rows - self._lags + 1
+        averages = tf.matmul(values, self._kernel(dates).astype(np.float32))
+        return tf.transpose(tf.reshape(averages, [series, -1, dates, len(DECAYS)]), [0, 2, 1, 3])
+
+    def _kernel(self, dates: int) -> np.ndarray:
+        weights = DECAYS ** np.arange(self._lags)[::-1, None]
+        weights = weights / np.maximum(weights.sum(0), 1)
+        shifted = [np.pad(weights, [(date, dates - 1 - date), (0, 0)]) for date in range(dates)]
+        return np.concatenate(shifted, 1)
+
+
+def _compare(ratio: tf.Tensor) -> tf.Tensor:
+    """Is close to the log of a ratio near one, and stays within 2 of zero."""
+    return 2 - 4 / (ratio + 1)

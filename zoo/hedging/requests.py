@@ -1,0 +1,83 @@
+"""From prices to a hedger's request, and from its reply to tradable lots. No TensorFlow."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zoo.errors import UserError
+from zoo.hedging.contract import Contract, per_instrument
+from zoo.limits import MAX_BATCH
+from zoo.market.prices import Prices
+from zoo.model import Model
+
+# Prices in one request.
+PIECE = 4_000_000
+
+
+def todays_request(
+    card: Mapping[str, Any],
+    prices: Prices,
+    *,
+    strike: ArrayLike | None = None,
+    days_left: ArrayLike | None = None,
+    position: Sequence[float] = (),
+    average: ArrayLike | None = None,
+) -> dict[str, np.ndarray]:
+    """Builds the request for options on the last date of `prices`, a row for each strike.
+
+    By default: one option at the money with the longest life, no position, and the mean of the
+    fixings that `prices` holds.
+    """
+    contract = Contract.from_card(card)
+    prices = prices.select(contract.assets)
+    history = prices.history(card["history_length"], contract.returns)
+    underlying = prices.levels.to_numpy() @ contract.legs
+    strikes, lives = np.broadcast_arrays(
+        np.atleast_1d(underlying[-1] if strike is None else strike),
+        np.atleast_1d(card["horizon"] if days_left is None else days_left),
+    )
+    held = per_instrument("position", position or (0.0,), contract.instruments)
+    request = {
+        "history": np.broadcast_to(history.astype(np.float32), (len(lives), *history.shape[1:])),
+        "strike": strikes.astype(np.float32),
+        "days_left": lives.astype(np.int32, casting="same_kind"),
+        "position": np.tile(np.float32(held), (len(lives), 1)),
+    }
+    if contract.payoff == "asian":
+        fixed = np.clip(contract.averaging_days - lives, 1, contract.averaging_days)
+        if average is None and fixed.max() > len(prices):
+            raise UserError(f"The data must hold all {fixed.max()} fixings so far. Give more rows.")
+        means = underlying[::-1].cumsum()[fixed - 1] / fixed if average is None else average
+        request["average"] = np.broadcast_to(means, lives.shape).astype(np.float32)
+    return request
+
+
+def ask(hedger: Model, **request: np.ndarray) -> dict[str, np.ndarray]:
+    """Serves any number of rows, in pieces. `average` is dropped unless the hedger takes it."""
+    if hedger.card["payoff"] != "asian":
+        request.pop("average", None)
+    size = min(MAX_BATCH, max(1, PIECE // request["history"][0].size))
+    replies = [
+        hedger.serve(**{name: value[first : first + size] for name, value in request.items()})
+        for first in range(0, len(request["strike"]), size)
+    ]
+    return {
+        name: np.concatenate([one[name] for one in replies], dtype=float) for name in replies[0]
+    }
+
+
+def in_lots(
+    units: np.ndarray, lot: Sequence[float], lowest: np.ndarray, highest: np.ndarray
+) -> np.ndarray:
+    """Rounds to the nearest whole number of lots that keeps the limits.
+
+    >>> in_lots(np.array([0.58, -0.99]), [0.25], -0.9, 1.0).tolist()
+    [0.5, -0.75]
+    """
+    if not len(lot):
+        return np.clip(units, lowest, highest)
+    # A limit of 0.3 is three lots of 0.1, though the quotient falls just short.
+    fewest, most = np.ceil(np.divide(lowest, lot) - 1e-9), np.floor(np.divide(highest, lot) + 1e-9)
+    return np.clip(np.round(units / lot), fewest, most) * lot + 0.0

@@ -1,0 +1,114 @@
+"""Paths from a generator, each joined to the history that it starts from."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from zoo.errors import UserError
+from zoo.hedging.contract import Contract
+from zoo.market.prices import Prices
+from zoo.model import Model
+from zoo.training.seeds import derive_seed
+
+PATHS_PER_START = 16
+# Prices handled at a time, which bounds the memory of sampling and of reading histories.
+PIECE = 4_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Scenarios:
+    """`paths`, `[paths, steps + 1, assets]`, and the row of `histories` that each continues."""
+
+    histories: np.ndarray
+    starts: np.ndarray
+    paths: np.ndarray
+
+    def joined(self) -> Iterator[np.ndarray]:
+        """Yields `[paths, history_length + steps, assets]`, a piece at a time."""
+        size = max(1, PIECE // (self.histories[0].size + self.paths[0].size))
+        for first in range(0, len(self.paths), size):
+            rows = slice(first, first + size)
+            yield np.concatenate([self.histories[self.starts[rows]], self.paths[rows, 1:]], 1)
+
+
+def generator_prices(card: Mapping[str, Any], prices: Prices) -> tuple[Prices, list[str]]:
+    """Returns the prices of a generator's assets, and the kind of returns that it gives each."""
+    if card["kind"] != "generator":
+        raise UserError(f"The model is a {card['kind']}. Give a generator.")
+    prices = prices.select(card["assets"])
+    return prices, list(card.get("returns") or prices.return_kinds())
+
+
+def draw_scenarios(
+    generator: Model,
+    prices: Prices,
+    contract: Contract,
+    *,
+    history_length: int,
+    steps: int,
+    count: int,
+    seed: int,
+    stress: float = 1.0,
+) -> Scenarios:
+    """Draws paths of the contract's assets, in random order, from dates all over `prices`."""
+    prices, kinds = generator_prices(generator.card, prices)
+    columns = [prices.assets.index(name) for name in prices.select(contract.assets).assets]
+    needed = generator.card["history_length"]
+    past = max(history_length, needed)
+    if len(prices) < past:
+        raise UserError(
+            f"The models read {past} rows of history, but there are {len(prices)} to start from. "
+            "Give more rows, or lower --history_length."
+        )
+    random = np.random.default_rng(derive_seed(seed, "starts"))
+    origins = np.linspace(past - 1, len(prices) - 1, -(-count // PATHS_PER_START)).round()
+    size = max(1, PIECE // (len(kinds) * max(past, PATHS_PER_START * (steps + 1))))
+    histories, paths = [], []
+    for first in range(0, len(origins), size):
+        history = prices.windows(origins[first : first + size], past=past, future=0, kinds=kinds)
+        if stress > 1:
+            history = _stressed(history, np.array(kinds) == "log", stress, random)
+        reply = generator.serve(
+            history=history[:, -needed:],
+            num_paths=PATHS_PER_START,
+            num_steps=steps,
+            seed=derive_seed(seed, "paths", first),
+        )
+        histories.append(history[:, -history_length:, columns].astype(np.float32))
+        paths.append(reply["paths"][..., columns].reshape(-1, steps + 1, len(columns)))
+    order = random.permutation(len(origins) * PATHS_PER_START)[:count]
+    drawn = np.concatenate(paths)[order]
+    if not np.isfinite(drawn).all() or (drawn[..., contract.is_log] <= 0).any():
+        raise UserError(
+            "The generator's paths blow up or reach zero on an asset with log returns. Train it "
+            "longer, or lower --volatility_stress."
+        )
+    return Scenarios(np.concatenate(histories), order // PATHS_PER_START, drawn)
+
+
+def _stressed(
+    history: np.ndarray, is_log: np.ndarray, stress: float, random: np.random.Generator
+) -> np.ndarray:
+    """Scales the moves since a random date, from a week ago to before the history begins."""
+    count, length, _ = history.shape
+    factors = stress ** (random.uniform(-0.5, 1, (count, 1)) * random.integers(0, 2, (count, 1)))
+    onsets = 5 * (length / 2) ** random.uniform(0, 1, (count, 1))
+    factors = np.where(np.arange(length - 1)[::-1] < onsets, factors, 1.0)
+    levels = np.log(history, out=history.copy(), where=is_log)
+    added = np.diff(levels, axis=1) * (factors[..., None] - 1)
+    levels[:, :-1] -= added[:, ::-1].cumsum(1)[:, ::-1]
+    return np.exp(levels, out=levels, where=is_log)
+
+
+def moves_of(paths: np.ndarray, is_log: np.ndarray) -> np.ndarray:
+    """Returns each step's change, as a share of the price for a `log` asset."""
+    return np.diff(paths, axis=1) / np.where(is_log, paths[:, :-1], 1)
+
+
+def without_drift(scenarios: Scenarios, is_log: np.ndarray) -> Scenarios:
+    """Takes the mean over all paths out of each step's move."""
+    drift = np.pad(moves_of(scenarios.paths, is_log).mean(0, dtype=float), [(1, 0), (0, 0)])
+    paths = scenarios.paths / (1 + drift * is_log).cumprod(0) - (drift * ~is_log).cumsum(0)
+    return dataclasses.replace(scenarios, paths=paths.astype(np.float32))
