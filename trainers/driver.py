@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from export.card import package_versions
 from trainers import runs, runtime
-from trainers.flags import to_flagfile
+from trainers.flags import saved_values, to_flagfile
 from trainers.progress import progress_bars
 from zoo.config import Config
 from zoo.errors import TrainingDiverged, UserError
@@ -110,7 +110,7 @@ def _facts(job: Training[Data], training: Data, split: Split, metrics: Metrics) 
         "refit": training.dates[-1] > split.train_end,
         "data_hash": training.digest(),
         "data_notes": job.data.notes,
-        "flags": {name: value for config in configs for name, value in config.to_dict().items()},
+        "flags": saved_values(configs),
         "runtime": runtime.settings(),
         "scores": metrics.get("scores", {}),
     }

@@ -117,19 +117,25 @@ def help_text(groups: Groups) -> str:
     return "\n".join([*entries.values(), "  --flagfile=FILE\n      Read flags, one a line."])
 
 
-def to_flagfile(configs: Sequence[Config]) -> str:
-    """Returns a flagfile that gives these configs again, from any working folder."""
-    lines = {}
+def saved_values(configs: Sequence[Config]) -> dict[str, Any]:
+    """Returns each flag's value, with paths in a form that holds from any working folder."""
+    values = {}
     for config in configs:
         for field in dataclasses.fields(config):
             value = getattr(config, field.name)
             if field.metadata["path"] and value:
                 value = tuple(map(_absolute, value)) if type(value) is tuple else _absolute(value)
-            text = _serialise(value)
-            if len(text.splitlines()) > 1:
-                raise UserError(f"--{field.name} holds a line break. Rename what it refers to.")
-            lines[field.name] = f"--{field.name}={text}\n"
-    return "".join(lines.values())
+            values[field.name] = value
+    return values
+
+
+def to_flagfile(configs: Sequence[Config], prefix: str = "") -> str:
+    """Returns a flagfile that gives these configs again."""
+    lines = [f"--{prefix}{name}={_serialise(v)}" for name, v in saved_values(configs).items()]
+    for line in lines:
+        if len(line.splitlines()) > 1:
+            raise UserError(f"{line!r} holds a line break. Rename what it refers to.")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _absolute(path: str) -> str:

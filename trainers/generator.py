@@ -32,7 +32,9 @@ def train(
     def score(model: Model, prices: Prices, dates: Split) -> Metrics:
         from zoo.generators.scores.evaluation import evaluate
 
-        return evaluate(model, prices, dates, scoring)
+        return evaluate(
+            model, prices, train_start=dates.start, train_end=dates.train_end, config=scoring
+        )
 
     job = Training(
         trainer=config.generator,

@@ -55,6 +55,11 @@ def run_folder(version: Path) -> Path:
     return version.parents[2] / "runs" / version.parent.name / version.name
 
 
+def pipeline_folder(output_dir: str | Path) -> Path:
+    """Returns the folder whose numbered children each hold one pipeline run's comparisons."""
+    return Path(output_dir).expanduser().absolute() / "runs" / "pipeline"
+
+
 def require_writable(*folders: Path) -> None:
     """Creates the folders and proves that they take a file, before any time is spent."""
     for folder in folders:

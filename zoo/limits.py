@@ -8,3 +8,6 @@ MAX_BATCH = 100_000
 # Prices in one generator reply: 400 MB of float32. Larger samples are drawn in pieces.
 MAX_REPLY_VALUES = 100_000_000
 MAX_PATHS = 100_000_000
+# Of one file or sheet.
+MAX_COLUMNS = 1_024
+MAX_CELLS = 20_000_000

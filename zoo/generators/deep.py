@@ -1,8 +1,9 @@
 """What the paper's four generators share: recolouring, and chaining windows of fixed length."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -15,54 +16,57 @@ from zoo.training.seeds import derive_seed
 
 Settings = TypeVar("Settings", bound=DeepConfig)
 
-_RECOLOUR_STEPS = 400_000
+# Enough generated moves to know their covariance to about 1%.
+RECOLOURING_MOVES = 500_000
 
 
-class DeepGenerator(Generator[Settings]):
-    """A network's moves, then a linear map that corrects their mean and covariance.
+class Recolouring(keras.layers.Layer):
+    """A linear map of `[steps, assets, paths]` onto the mean and covariance of real values.
 
-    Adversarial and transport losses leave errors of tens of per cent in the daily variance,
-    which is what option prices and hedges depend on most. The map removes them in closed form.
+    Adversarial and transport losses leave errors of tens of per cent in the variance, which is
+    what option prices and hedges depend on most. This removes them in closed form.
     """
 
-    def create(self, assets: int, seeds: Iterator[int]) -> None:
-        self.colour = self.fixed("colour", assets, assets)
-        self.shift = self.fixed("shift", assets, 1)
-        self.colour.assign(np.eye(assets))
+    def __init__(self, assets: int) -> None:
+        super().__init__()
+        shapes = {"identity": (assets, assets), "zeros": (assets, 1)}
+        self.colour, self.shift = (
+            self.add_weight(shape=shape, initializer=initializer, trainable=False)
+            for initializer, shape in shapes.items()
+        )
+        self.built = True
 
-    def network_moves(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        """As `simulate`, before recolouring."""
-        raise NotImplementedError
+    def call(self, values: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(self.colour, values) + self.shift
 
-    def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        return tf.matmul(self.colour, self.network_moves(state, steps, seed)) + self.shift
-
-    def fit_moves(self, moves: np.ndarray, monitor: Monitor) -> None:
-        super().fit_moves(moves, monitor)
-        if self.settings.recolour:
-            self._recolour(moves / self.scale.numpy())
-
-    def _recolour(self, moves: np.ndarray) -> None:
-        horizon, past = self.settings.horizon, self.history_length - 1
-        windows = overlapping(moves, past + horizon)
-        rows = np.arange(max(len(windows), _RECOLOUR_STEPS // horizon)) % len(windows)
-        state = self.condition(tf.constant(windows[rows, :past].transpose(1, 2, 0), tf.float32))
-        seed = tf.constant([derive_seed(self.seed, "recolour"), 0], tf.int64)
-        drawn = tf.function(self.network_moves, autograph=False)(state, tf.constant(horizon), seed)
-        generated = drawn.numpy().transpose(1, 0, 2).reshape(len(self.assets), -1).astype(float)
-        real = windows[:, past:].reshape(-1, len(self.assets)).T
+    def fit(self, generated: np.ndarray, real: np.ndarray) -> None:
+        generated, real = (np.hstack(list(values)).astype(float) for values in (generated, real))
         colour = transport_map(np.atleast_2d(np.cov(generated)), np.atleast_2d(np.cov(real)))
         self.colour.assign(colour)
         self.shift.assign((real.mean(axis=1) - colour @ generated.mean(axis=1))[:, None])
 
 
-class WindowGenerator(DeepGenerator[Settings]):
-    """Turns noise into one window of `horizon` moves. Longer paths chain independent windows."""
+def draw_once(draw: Callable[[tf.Tensor], tf.Tensor], seed: int) -> np.ndarray:
+    """Runs a function of a stateless seed as a graph, which is faster than eagerly."""
+    stateless_seed = tf.constant([derive_seed(seed, "draw once"), 0], tf.int64)
+    traced = tf.function(draw, autograph=False).get_concrete_function(stateless_seed)
+    return traced(stateless_seed).numpy()
+
+
+class WindowGenerator(Generator[Settings]):
+    """Turns noise into one window of `horizon` moves. Longer paths chain independent windows.
+
+    A window's mean move and the moves around it are recoloured apart, so that the covariance is
+    right both over a day and over the horizon.
+    """
 
     noise_size: int
 
+    def create(self, assets: int, seeds: Iterator[int]) -> None:
+        self.recolour_mean, self.recolour_rest = Recolouring(assets), Recolouring(assets)
+
     def window(self, noise: tf.Tensor) -> tf.Tensor:
-        """Maps normals `[steps, noise_size, paths]` to the first `steps` moves of a window."""
+        """Maps normals `[horizon, noise_size, paths]` to moves."""
         raise NotImplementedError
 
     def learn_windows(self, windows: np.ndarray, monitor: Monitor) -> None:
@@ -70,11 +74,22 @@ class WindowGenerator(DeepGenerator[Settings]):
         raise NotImplementedError
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
-        self.learn_windows(overlapping(moves, self.settings.horizon), monitor)
+        horizon = self.settings.horizon
+        windows = overlapping(moves, horizon)
+        self.learn_windows(windows, monitor)
+        if self.settings.recolour:
+            shape = [horizon, self.noise_size, RECOLOURING_MOVES // horizon]
+            generated = draw_once(lambda seed: self.window(normals(shape, seed)), self.seed)
+            real = windows.transpose(1, 2, 0)
+            means = [values.mean(axis=0, keepdims=True) for values in (generated, real)]
+            self.recolour_mean.fit(*means)
+            self.recolour_rest.fit(generated - means[0], real - means[1])
 
-    def network_moves(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        length = tf.minimum(steps, self.settings.horizon)
-        count, paths, assets = (steps + length - 1) // length, tf.shape(state)[2], len(self.assets)
-        moves = self.window(normals([length, self.noise_size, count * paths], seed))
-        chained = tf.transpose(tf.reshape(moves, [length, assets, count, paths]), [2, 0, 1, 3])
+    def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        horizon, assets, paths = self.settings.horizon, len(self.assets), tf.shape(state)[2]
+        count = (steps + horizon - 1) // horizon
+        moves = self.window(normals([horizon, self.noise_size, count * paths], seed))
+        mean = tf.reduce_mean(moves, axis=0, keepdims=True)
+        moves = self.recolour_mean(mean) + self.recolour_rest(moves - mean)
+        chained = tf.transpose(tf.reshape(moves, [horizon, assets, count, paths]), [2, 0, 1, 3])
         return tf.reshape(chained, [-1, assets, paths])[:steps]

@@ -25,8 +25,10 @@ def differentiable_scan(
     """
 
     @tf.custom_gradient
-    def run(inputs: tf.Tensor, *tensors: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-        initial, values = list(tensors[: len(state)]), list(tensors[len(state) :])
+    def run(*arguments: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+        # Otherwise the caller's tape would prepare its own gradient of the loop as well.
+        inputs, *tensors = map(tf.stop_gradient, arguments)
+        initial, values = tensors[: len(state)], tensors[len(state) :]
 
         def pure_cell(step: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
             with keras.StatelessScope(list(zip(weights, values, strict=True))):

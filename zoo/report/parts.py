@@ -2,10 +2,21 @@
 
 import dataclasses
 import math
+import textwrap
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    """One saved version of a model. `metrics` is empty if no trainer made it."""
+
+    name: str
+    version: str
+    card: dict[str, Any]
+    metrics: dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +32,7 @@ class Table:
         return self.frame.map(format_cell)
 
     def __str__(self) -> str:
-        return f"{self.caption}\n{self.formatted().to_string(index=False)}"
+        return f"{textwrap.fill(self.caption, 100)}\n{self.formatted().to_string(index=False)}"
 
 
 @dataclasses.dataclass(frozen=True)

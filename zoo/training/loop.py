@@ -1,6 +1,7 @@
 """The one training loop: compiled, many steps a call, seeded and resumable."""
 
 import contextlib
+import functools
 import json
 import time
 from collections.abc import Callable, Iterable
@@ -56,7 +57,10 @@ class Loop:
             )
             return total / tf.cast(bounds[1] - bounds[0], tf.float32)
 
-        self._mean_losses = tf.function(mean_losses, jit_compile=jit, autograph=False)
+        # Traced on first use, so that a phase which a checkpoint has finished costs nothing.
+        function = tf.function(mean_losses, jit_compile=jit, autograph=False)
+        specs = (tf.TensorSpec([2], tf.int32), tf.TensorSpec([], tf.int32))
+        self._traced = functools.cache(lambda: function.get_concrete_function(*specs))
 
     def run(
         self,
@@ -81,7 +85,7 @@ class Loop:
                 if before_call:
                     before_call(record.done)
                 end = min(record.done + self._steps_per_call, steps)
-                means = self._mean_losses(tf.constant([record.done, end]), loop_seed).numpy()
+                means = self._traced()(tf.constant([record.done, end]), loop_seed).numpy()
                 last = end == steps
                 self._require_finite([means, *self._state] if last else [means], end)
                 losses = dict(zip(self._losses, means.tolist(), strict=True))

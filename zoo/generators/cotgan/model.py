@@ -19,7 +19,7 @@ from zoo.training.optimizer import Descent
 
 @keras.saving.register_keras_serializable("commodity_zoo")
 class Cotgan(WindowGenerator[CotganConfig]):
-    """A generator trained on a causal Sinkhorn divergence (Xu, Wenliang, Munn and Acciaio, 2020)."""
+    """A generator trained on a causal Sinkhorn divergence (Xu et al., 2020)."""
 
     config_class = CotganConfig
 

@@ -9,9 +9,9 @@ import tensorflow as tf
 from zoo.generators.base import YEAR, Generator
 from zoo.generators.garch.config import GarchConfig
 from zoo.generators.recurrence import State, scan
+from zoo.generators.residuals import ResidualPool
 from zoo.stats.volatility import fit_garch, garch_variance
 from zoo.training.monitor import Monitor
-from zoo.training.seeds import derive_seed
 
 
 @keras.saving.register_keras_serializable("commodity_zoo")
@@ -30,7 +30,7 @@ class Garch(Generator[GarchConfig]):
         self.alpha = self.fixed("alpha", assets, 1)
         self.beta = self.fixed("beta", assets, 1)
         self.ceiling = self.fixed("ceiling", assets, 1)
-        self.residuals = self.fixed("residuals", self.rows - 1, assets)
+        self.pool = ResidualPool(self.rows - 1, assets)
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         fitted = fit_garch(moves.astype(float))
@@ -38,11 +38,7 @@ class Garch(Generator[GarchConfig]):
             weight.assign(value[:, None])
         variance = garch_variance(moves, fitted, initial=1.0)[:-1]
         self.ceiling.assign(variance.max(axis=0)[:, None])
-        residuals = moves / np.sqrt(variance)
-        residuals = (residuals - residuals.mean(axis=0)) / residuals.std(axis=0)
-        # In date order, they would let anyone with the export rebuild the user's prices.
-        shuffler = np.random.default_rng(derive_seed(self.seed, str(residuals.tolist())))
-        self.residuals.assign(shuffler.permutation(residuals))
+        self.pool.fill(moves / np.sqrt(variance), self.seed)
 
     def condition(self, past: tf.Tensor) -> tf.Tensor:
         days = self.history_length - 1
@@ -51,9 +47,7 @@ class Garch(Generator[GarchConfig]):
         return tf.reduce_sum(shocks, axis=0, keepdims=True) + self.beta.value**days
 
     def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        shape = [steps, tf.shape(state)[2]]
-        days = tf.random.stateless_uniform(shape, seed, 0, self.rows - 1, tf.int32)
-        shocks = tf.transpose(tf.gather(self.residuals.value, days), [0, 2, 1])
+        shocks = tf.transpose(self.pool.draw(steps, tf.shape(state)[2], seed), [0, 2, 1])
         growth = self.alpha * tf.square(shocks) + self.beta
         floor = self.omega + tf.zeros_like(state[0])
         ceiling = tf.maximum(state[0], self.ceiling)

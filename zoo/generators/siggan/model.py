@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.errors import UserError
-from zoo.generators.base import normals
-from zoo.generators.deep import DeepGenerator
+from zoo.generators.base import Generator, normals
+from zoo.generators.deep import RECOLOURING_MOVES, Recolouring, draw_once
 from zoo.generators.recurrence import scan
 from zoo.generators.siggan import losses
 from zoo.generators.siggan.config import SigganConfig
@@ -24,13 +24,12 @@ MAX_SIGNATURE_TERMS = 30_000
 
 
 @keras.saving.register_keras_serializable("commodity_zoo")
-class Siggan(DeepGenerator[SigganConfig]):
+class Siggan(Generator[SigganConfig]):
     """Matches the expected signature of the future given the past (Ni et al., 2020)."""
 
     config_class = SigganConfig
 
     def create(self, assets: int, seeds: Iterator[int]) -> None:
-        super().create(assets, seeds)
         config = self.settings
         terms = signature_size(assets * (8 if config.join_moves else 4), config.depth)
         if terms > MAX_SIGNATURE_TERMS:
@@ -40,12 +39,27 @@ class Siggan(DeepGenerator[SigganConfig]):
             )
         self.history_length = config.past_steps + 1
         self.network = Autoregression(assets, config.past_steps, config.width, config.layers, seeds)
+        self.recolour = Recolouring(assets)
 
-    def network_moves(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         noise = normals([steps, len(self.assets), tf.shape(state)[2]], seed)
-        return scan(self.network.step, noise, tf.unstack(state, self.settings.past_steps))
+        lags = tf.unstack(state, self.settings.past_steps)
+        return self.recolour(scan(self.network.step, noise, lags))
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
+        config = self.settings
+        self._match_signatures(moves, monitor)
+        if config.recolour:
+            real = overlapping(moves, config.horizon).transpose(1, 2, 0)
+            pasts = overlapping(moves, config.past_steps + config.horizon)[:, : config.past_steps]
+            rows = np.linspace(0, len(pasts) - 1, RECOLOURING_MOVES // config.horizon).astype(int)
+            state = tf.constant(pasts[rows].transpose(1, 2, 0))
+            generated = draw_once(
+                lambda seed: self.simulate(state, config.horizon, seed), self.seed
+            )
+            self.recolour.fit(generated, real)
+
+    def _match_signatures(self, moves: np.ndarray, monitor: Monitor) -> None:
         config, assets = self.settings, len(self.assets)
         self.network.bound.assign(np.abs(moves).max(axis=0)[:, None])
         windows = overlapping(moves, config.past_steps + config.future_steps)

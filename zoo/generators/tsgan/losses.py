@@ -23,6 +23,9 @@ class Moments(NamedTuple):
     mean: tf.Tensor
     deviation: tf.Tensor
     correlation: tf.Tensor
+    # Of the values in units of their deviation: these two stand for tails and skew.
+    mean_size: tf.Tensor
+    upside: tf.Tensor
 
     @classmethod
     def of(cls, x: tf.Tensor) -> "Moments":
@@ -30,11 +33,13 @@ class Moments(NamedTuple):
         deviation = tf.sqrt(tf.reduce_mean(tf.square(x - mean), axis=2, keepdims=True) + _FLOOR)
         unit = (x - mean) / deviation
         products = tf.reduce_mean(tf.matmul(unit, unit, transpose_b=True), axis=0)
-        return cls(mean, deviation, products / x.shape[2])
+        mean_size = tf.reduce_mean(tf.abs(unit), axis=[0, 2])
+        upside = tf.reduce_mean(tf.square(tf.nn.relu(unit)), axis=[0, 2])
+        return cls(mean, deviation, products / x.shape[2], mean_size, upside)
 
 
 def moment_loss(generated: Moments, real: Moments) -> tf.Tensor:
-    """Returns the authors' `V`, the mean gaps in mean and deviation, plus that in correlation."""
+    """Returns the authors' `V`, the mean gaps in mean and deviation, plus those in shape."""
     return tf.add_n([tf.reduce_mean(tf.abs(a - b)) for a, b in zip(generated, real, strict=True)])
 
 

@@ -1,0 +1,131 @@
+"""The main job: trains generators, a hedger on each and a trading ensemble; tests them on later
+dates; exports them; and writes the report.
+
+With --data it does generators and hedgers, with --candles trading, and with neither both, on the
+simulated demo market. A model's own flags carry its name: --cotgan.steps, --hedger.payoff,
+--dqn.cost. Run again after an interruption, the same command resumes.
+"""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from export import versions
+from export.card import package_versions
+from trainers import cli, runs
+from trainers.executor import ClusterConfig, open_executor
+from trainers.flags import to_flagfile
+from trainers.inputs import announce
+from trainers.plan import MATRIX, VALIDATION, PipelineConfig, Plan
+from trainers.progress import bar
+from trainers.stages import Outcome, Stage, run_stages
+from zoo.config import Config
+from zoo.files import write_json, write_text
+from zoo.generators import GENERATORS
+from zoo.generators.config import PathConfig, ScoreConfig
+from zoo.hedging import HedgerConfig
+from zoo.market.config import CandleConfig, DataConfig
+from zoo.market.split import SplitConfig
+from zoo.trading import TraderConfig
+
+SHARED = (
+    DataConfig,
+    CandleConfig,
+    SplitConfig,
+    runs.OutputConfig,
+    PipelineConfig,
+    PathConfig,
+    ScoreConfig,
+    ClusterConfig,
+)
+MODELS: dict[str, type[Config]] = {**GENERATORS, "hedger": HedgerConfig, "dqn": TraderConfig}
+
+
+def main(*configs: Any) -> int:
+    data, candles, split, output, pipeline, _, scoring, cluster = configs[: len(SHARED)]
+    models = dict(zip(MODELS, configs[len(SHARED) :], strict=True))
+    plan = Plan(
+        pipeline=pipeline,
+        generators={name: models[name] for name in GENERATORS},
+        hedger=models["hedger"],
+        trader=models["dqn"],
+        data=data,
+        candles=candles,
+        split=split,
+        scoring=scoring,
+        output=output,
+    )
+    flagfile = to_flagfile([c for c in configs[: len(SHARED)] if c is not cluster])
+    flagfile += "".join(to_flagfile([config], f"{name}.") for name, config in models.items())
+    stages, digests = _read_and_plan(plan)
+    parent = runs.pipeline_folder(output.output_dir)
+    runs.require_writable(parent.parents[1], parent.parents[1] / "models", parent)
+
+    with runs.claim(parent, runs.fingerprint(digests, package_versions())) as folder:
+        outcomes = _run(stages, cluster, output.threads, folder)
+        record = _record(parent, [outcomes[stage.name] for stage in stages], flagfile)
+
+        from trainers.report import write_report
+
+        print(write_report(output.output_dir, record))
+        failed = [outcome for outcome in outcomes.values() if outcome.error]
+        if not failed:
+            shutil.rmtree(folder)
+    cli.say(*(f"error: {outcome.name}: {outcome.error}" for outcome in failed))
+    return 1 if failed else 0
+
+
+def _read_and_plan(plan: Plan) -> tuple[list[Stage], list[str]]:
+    wants_prices, wants_candles = plan.data.data, plan.candles.candles or plan.candles.fundamentals
+    stages, digests = [], []
+    if wants_prices or not wants_candles:
+        prices = announce(plan.data.load())
+        stages += plan.price_stages(prices)
+        digests.append(prices.digest())
+    if wants_candles or not wants_prices:
+        candles = announce(plan.candles.load())
+        stages += plan.trading_stages(candles)
+        digests.append(candles.digest())
+    return stages, digests
+
+
+def _run(
+    stages: list[Stage], cluster: ClusterConfig, threads: int, folder: Path
+) -> dict[str, Outcome]:
+    outcomes = {}
+    with (
+        open_executor(cluster, threads=threads) as executor,
+        bar("pipeline", len(stages), unit="stage") as progress,
+    ):
+        for outcome in run_stages(stages, executor, folder):
+            outcomes[outcome.name] = outcome
+            progress.set_postfix_str(
+                f"{outcome.name} {'failed' if outcome.error else 'done'}", False
+            )
+            progress.update()
+    return outcomes
+
+
+def _record(parent: Path, outcomes: list[Outcome], flagfile: str) -> dict[str, Any]:
+    """Saves what belongs to no one model as the next `runs/pipeline/NUMBER`."""
+    results = {outcome.name: outcome.result for outcome in outcomes if not outcome.error}
+
+    def take(prefix: str) -> dict[str, Any]:
+        names = [name for name in results if name.startswith(prefix)]
+        return {name.removeprefix(prefix): results.pop(name) for name in names}
+
+    record = {
+        "matrix": take(MATRIX),
+        "validation": take(VALIDATION),
+        "models": {name: Path(version).name for name, version in results.items()},
+        "failures": {outcome.name: outcome.error for outcome in outcomes if outcome.error},
+    }
+    with versions.lock(parent):
+        folder = parent / str(versions.next_version(parent))
+        write_text(folder / "flags.cfg", flagfile)
+        write_json(folder / "pipeline.json", record)
+    return record
+
+
+if __name__ == "__main__":
+    cli.run(main, *SHARED, *((f"{name}.", config) for name, config in MODELS.items()))

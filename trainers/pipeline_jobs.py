@@ -1,0 +1,84 @@
+"""The pipeline's jobs. Each runs in a worker, and first takes the results that it needs."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import export
+from export.card import package_versions
+from trainers import dqn, generator, hedger, runs, runtime
+from zoo.errors import TrainingDiverged, UserError
+from zoo.generators import fit_generator
+from zoo.generators.config import GeneratorConfig
+from zoo.hedging import HEDGER, HedgerConfig, backtest, error_on_generator, fit_hedger
+from zoo.market import Prices
+from zoo.market.split import SplitConfig
+from zoo.training.monitor import Monitor
+
+Versions = dict[str, str]
+
+
+def train_trader(_: Versions, *arguments: Any) -> Path:
+    return dqn.train(*arguments)
+
+
+def train_generator(_: Versions, *arguments: Any) -> Path:
+    return generator.train(*arguments)
+
+
+def train_hedger(needed: Versions, config: HedgerConfig, *arguments: Any) -> Path:
+    (version,) = needed.values()
+    return hedger.train(config, version, *arguments)
+
+
+def errors_on(needed: Versions, name: str, seed: int, training: Prices) -> dict[str, float]:
+    """Returns each hedger's error on the paths of the generator `name`."""
+    if name not in needed:
+        raise UserError(f"It needs {name}, which failed.")
+    paths = export.load(needed[name])
+    return {
+        other: error_on_generator(export.load(version), paths, training, seed=seed)
+        for other, version in needed.items()
+        if other != name
+    }
+
+
+def validate(
+    _: Versions,
+    config: GeneratorConfig,
+    option: HedgerConfig,
+    output: runs.OutputConfig,
+    training: Prices,
+) -> dict[str, Any]:
+    """Trains a generator and its hedger on the early training rows, and tries them on the rest.
+
+    The exported pair has seen those rows, and would be flattered by them. Where either part is
+    too short, the result holds only the `obstacle`.
+    """
+    early = training.between(None, SplitConfig().resolve(training.dates).train_end)
+    key = runs.fingerprint(
+        config, option, output.seed, early.digest(), package_versions(), runtime.settings()
+    )
+    with runs.claim(runs.pipeline_folder(output.output_dir), key) as folder:
+        try:
+            paths = fit_generator(
+                config, early, seed=output.seed, monitor=Monitor(folder / "paths")
+            )
+            model = fit_hedger(
+                option, paths, early, seed=output.seed, monitor=Monitor(folder / "hedge")
+            )
+            result = backtest(model, training, training.dates[len(early)])
+            scores = result.table()["risk"]
+            outcome = {
+                "first": result.dates[0],
+                "last": result.end,
+                "risk": scores[HEDGER],
+                "baseline": scores.drop(HEDGER).idxmin(),
+                "baseline_risk": scores.drop(HEDGER).min(),
+            }
+        except TrainingDiverged:
+            raise
+        except UserError as error:
+            outcome = {"obstacle": str(error)}
+        shutil.rmtree(folder)
+    return outcome

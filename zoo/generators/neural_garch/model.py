@@ -1,0 +1,139 @@
+"""neural_garch: paths from today's volatility, trend and correlation, with doubt about them."""
+
+from collections.abc import Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from zoo.generators.base import YEAR, Generator, normals
+from zoo.generators.deep import draw_once
+from zoo.generators.matrices import cholesky, matrix_power
+from zoo.generators.neural_garch.config import NeuralGarchConfig
+from zoo.generators.neural_garch.dynamics import Forecaster, Market, advance, remember
+from zoo.generators.recurrence import State, scan
+from zoo.generators.residuals import ResidualPool
+from zoo.generators.windows import overlapping
+from zoo.training.monitor import Monitor
+
+_MEMORY = len(Market._fields)
+# A path's volatility stays below this many times today's, or the year's if that is higher.
+_CEILING = 3.0
+# Single days favour a short memory. By the horizon, the year's volatility gets this much more say.
+_PULL_TO_YEAR = 0.2
+_CALIBRATION_ORIGINS, _CALIBRATION_PATHS = 250, 100
+
+
+@keras.saving.register_keras_serializable("commodity_zoo")
+class NeuralGarch(Generator[NeuralGarchConfig]):
+    """A daily model trained by likelihood, and widened until its bands hold over the horizon.
+
+    Shocks are resampled whole days of residuals, given a correlation half-way between the
+    training period's and the past year's. Each path also draws its own lasting errors in the
+    volatility and the drift, which a model fitted to single days would take as known. Past the
+    horizon, where nothing checks them, those errors and the trend fade away.
+    """
+
+    config_class = NeuralGarchConfig
+
+    def create(self, assets: int, seeds: Iterator[int]) -> None:
+        self.history_length = min(YEAR, self.rows // 3) + 1
+        self.forecaster = Forecaster(assets, self.settings.width, seeds)
+        self.pool = ResidualPool(self.rows - self.history_length, assets)
+        self.correlation = self.fixed("correlation", assets, assets)
+        self.shock_scale = self.fixed("shock_scale", assets, 1)
+        self.lasting_factor = self.fixed("lasting_factor", assets, assets)
+        self.drift_doubt = self.fixed("drift_doubt", assets, 1)
+
+    def condition(self, past: tf.Tensor) -> tf.Tensor:
+        """Returns the `Market`, then the columns of the shocks' Cholesky factor."""
+        market, surprises = remember(past)
+        by_history = tf.transpose(surprises, [2, 1, 0])
+        # The tiny ridge makes an asset that has stood still uncorrelated with the others.
+        ridge = 1e-3 * tf.eye(len(self.assets))
+        products = tf.matmul(by_history, by_history, transpose_b=True) + ridge
+        unit = tf.math.rsqrt(tf.linalg.diag_part(products))
+        correlation = (products * unit[:, None] * unit[..., None] + self.correlation) / 2
+        factor = tf.linalg.cholesky(correlation + ridge)
+        return tf.concat([tf.stack(market), tf.transpose(factor, [2, 1, 0])], axis=0)
+
+    def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        config, assets, paths = self.settings, len(self.assets), tf.shape(state)[2]
+        today = Market(*tf.unstack(state[:_MEMORY], _MEMORY))
+        white = tf.transpose(self.pool.draw(steps, paths, seed), [1, 0, 2])
+        correlated = tf.matmul(white, tf.transpose(state[_MEMORY:], [2, 0, 1]))
+        shocks = tf.transpose(correlated, [1, 2, 0]) * self.shock_scale
+        drift, error = tf.unstack(self.lasting_factor @ normals([2, assets, paths], seed, 1), 2)
+        drift, error = self.drift_doubt * drift, config.volatility_doubt * error
+        ceiling = _CEILING * tf.maximum(self.forecaster.volatility(today), today.year)
+
+        def step(shock: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
+            market, age = Market(*carried[:-1]), carried[-1]
+            fade = tf.exp(tf.minimum(1 - age, 0.0))
+            # Tomorrow's volatility is known best, so the error in it grows over the horizon.
+            doubt = tf.exp(fade * tf.sqrt(tf.minimum(age, 1.0)) * error)
+            volatility = self.forecaster.volatility(market)
+            volatility += _PULL_TO_YEAR * tf.minimum(age, 1.0) * (today.year - volatility)
+            volatility = tf.minimum(volatility * doubt, ceiling)
+            mean = drift + self.forecaster.expected_move(market) if config.trend else drift
+            move = volatility * (shock + fade * mean)
+            return move, [*advance(market, move), age + 1 / config.horizon]
+
+        return scan(step, shocks, [*today, tf.constant(0.0)])
+
+    def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
+        from zoo.generators.neural_garch import likelihood  # Sampling does not need TFP.
+
+        config, days = self.settings, self.history_length - 1
+        pasts = tf.constant(overlapping(moves[:-1], days).transpose(1, 2, 0))
+        market, surprises = remember(pasts)
+        correlation = _correlation(surprises[-1].numpy())
+        self.correlation.assign(correlation)
+        peers = correlation * (1 - np.eye(len(correlation)))
+        self.forecaster.peers.assign(peers / np.maximum(np.abs(peers).sum(1, keepdims=True), 0.5))
+        following = moves[days:].T
+        loop = likelihood.likelihood_loop(
+            self.forecaster, np.stack(market), following, correlation, config
+        )
+        loop.run(config.steps, seed=self.seed, monitor=monitor)
+
+        shocks = likelihood.residuals(self.forecaster, market, following, config.trend)[0].numpy()
+        scale = np.maximum(shocks.std(axis=1, keepdims=True), 1e-3)
+        self.shock_scale.assign(scale)
+        self.pool.fill((matrix_power(_correlation(shocks), -0.5) @ (shocks / scale)).T, self.seed)
+        # Assets agree more over weeks than over a day, and lasting errors follow the former.
+        totals = overlapping(surprises[-1].numpy().T, config.horizon).sum(axis=1)
+        self.lasting_factor.assign(cholesky(_correlation(totals.T)))
+        self._calibrate(pasts, overlapping(moves[days:], config.horizon).sum(axis=1).T)
+
+    def _calibrate(self, pasts: tf.Tensor, outcomes: np.ndarray) -> None:
+        """Sets the least doubt in the drift at which the 90% band covers enough of `outcomes`."""
+        config, count = self.settings, outcomes.shape[1]
+        rows = np.arange(count)[:: -(-count // _CALIBRATION_ORIGINS)]
+        state = tf.repeat(
+            self.condition(tf.gather(pasts, rows, axis=2)), _CALIBRATION_PATHS, axis=2
+        )
+        moves = draw_once(lambda seed: self.simulate(state, config.horizon, seed), self.seed)
+        totals = moves.sum(axis=0).reshape(len(self.assets), len(rows), -1)
+        middle = np.median(totals, axis=2)
+        half_width = (
+            np.diff(np.quantile(totals, [0.05, 0.95], axis=2, method="weibull"), axis=0)[0] / 2
+        )
+        misses = np.abs(outcomes[:, rows] - middle) / np.maximum(half_width, 1e-6)
+        # Each asset has few independent windows, so it goes half-way to the common figure.
+        needed = (
+            np.quantile(misses, config.coverage, axis=1) + np.quantile(misses, config.coverage)
+        ) / 2
+        # A drift of x volatilities a day multiplies the variance by about 1 + horizon x^2.
+        doubt = np.sqrt(np.clip(needed**2 - 1, 0, 3) / config.horizon)
+        self.drift_doubt.assign(doubt[:, None])
+
+
+def _correlation(values: np.ndarray) -> np.ndarray:
+    """Of `[assets, days]`, drawn slightly towards none so that it can always be inverted."""
+    covariance = np.atleast_2d(np.cov(values)) + 1e-6 * np.eye(len(values))
+    unit = np.diag(covariance) ** -0.5
+    return 0.999 * covariance * unit * unit[:, None] + 0.001 * np.eye(len(values))
+
+
+MODEL = NeuralGarch
