@@ -1,6 +1,8 @@
 """Numbered versions under a base folder, as TF Serving lays them out."""
 
+import contextlib
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -11,6 +13,12 @@ EXTRAS = Path("assets.extra")
 CARD = EXTRAS / "model_card.json"
 EXAMPLE = EXTRAS / "example.json"
 PROMOTION = "promotion.json"
+SIGNATURE = "serving_default"
+_LABELS = (
+    *("kind", "assets", "history_length", "returns"),
+    *("payoff", "underlying", "instruments", "weights", "averaging_days"),
+    *("fundamentals", "closes_only"),
+)
 
 
 def list_versions(base: Path) -> list[int]:
@@ -30,15 +38,33 @@ def lock(base: Path) -> FileLock:
 
 
 def promoted_version(base: Path) -> int | None:
-    record = base / PROMOTION
-    return read_json(record)["version"] if record.exists() else None
+    record = read_promotion(base)
+    return record["version"] if record else None
+
+
+def read_promotion(base: Path) -> dict[str, Any] | None:
+    """Returns the promoted `version`, the `earlier` ones in use and the `log`, if there is one."""
+    path = base / PROMOTION
+    if not path.exists():
+        return None
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        record = {"earlier": [], "log": [], **read_json(path)}
+        if type(record["version"]) is int:
+            return record
+    raise UserError(f"{path} is damaged. Restore it, or delete it and promote a version again.")
 
 
 def resolve(model_dir: str | Path) -> Path:
     """Returns the version that `model_dir` stands for: itself, the promoted or the newest."""
     folder = Path(model_dir).expanduser().absolute()
     if versions := list_versions(folder):
-        folder /= str(promoted_version(folder) or versions[-1])
+        promoted = promoted_version(folder)
+        if promoted is not None and promoted not in versions:
+            raise UserError(
+                f"Version {promoted} of {folder} is promoted but missing. Restore it, or choose "
+                "another with tools.promote."
+            )
+        folder /= str(versions[-1] if promoted is None else promoted)
     if not (folder / CARD).is_file():
         raise UserError(
             f"{folder} holds no exported model. Give OUT/models/NAME or one of its versions."
@@ -48,8 +74,13 @@ def resolve(model_dir: str | Path) -> Path:
 
 def in_use(output_dir: str | Path) -> dict[str, Path]:
     """Returns the version in use of each model in an output folder, by name."""
-    bases = sorted((Path(output_dir) / "models").glob("[!.]*"))
-    found = {base.name: resolve(base) for base in bases if list_versions(base)}
+    return {base.name: resolve(base) for base in model_bases(output_dir)}
+
+
+def model_bases(output_dir: str | Path) -> list[Path]:
+    """Returns `OUT/models/NAME` for each model that has a version."""
+    folders = (Path(output_dir).expanduser().absolute() / "models").glob("[!.]*")
+    found = sorted(folder for folder in folders if list_versions(folder))
     if not found:
         raise UserError(f"{output_dir} holds no models. Give the --output_dir of a training run.")
     return found
@@ -60,3 +91,8 @@ def refitted(version: Path) -> Path | None:
     following = version.with_name(str(int(version.name) + 1)) if version.name.isdigit() else version
     is_refit = (following / CARD).is_file() and read_json(following / CARD).get("refit")
     return following if is_refit else None
+
+
+def changed_labels(card: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    """Names the entries by which the same tensors would mean something else to two versions."""
+    return [label for label in _LABELS if card.get(label) != other.get(label)]
