@@ -63,7 +63,9 @@ def main(data: DataConfig, trading: CandleConfig, config: PrintConfig) -> None:
         raise UserError("This prints one table. Give --data, or --candles with its fundamentals.")
     if wants_candles or (not data.data and config.demo != "prices"):
         if data.data_rolls or data.columns:
-            raise UserError("--columns and --data_rolls go with --data. Use --column and --rolls.")
+            raise UserError(
+                "--columns and --data_rolls go with --data. Use --price_column and --rolls."
+            )
         candles = trading.load()
         notes, table = candles.notes, candle_table(candles, adjusted=config.adjusted)
         if trading.fundamentals:

@@ -6,7 +6,7 @@ import io
 import itertools
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,19 +14,17 @@ import pyarrow
 import python_calamine
 
 from zoo.errors import UserError
-from zoo.limits import MAX_FILE_BYTES
-from zoo.market import dates, names
+from zoo.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES
+from zoo.market import names
 from zoo.market.hints import Hints
 
 Source = str | os.PathLike[str] | pd.DataFrame
 
-MAX_COLUMNS = 1_024
-MAX_CELLS = 20_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ",;\t| "
 _SAMPLE_ROWS = 300
-# Fewer dates than this on a sheet are taken for release notes or a table of contents.
-_DATES_OF_A_DATA_SHEET = 10
+# A sheet with fewer is taken for release notes or a table of contents, if another has more.
+_LANDMARKS_OF_A_DATA_SHEET = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,8 +46,12 @@ class Grid:
     widths: pd.Series | None = None
 
 
-def read_grids(source: Source, hints: Hints) -> list[Grid]:
-    """Returns one grid, or one for each sheet that is asked for."""
+def read_grids(source: Source, hints: Hints, is_landmark: Callable[[str], bool]) -> list[Grid]:
+    """Returns one grid, or one for each sheet that is asked for.
+
+    `is_landmark` knows a cell that the table must have, such as a date. That settles which
+    separator a text file has, and which sheet of a workbook holds the data.
+    """
     if isinstance(source, pd.DataFrame | pd.Series):
         return [Grid("DataFrame", "price", _frame_cells(pd.DataFrame(source), "DataFrame"))]
     path = Path(source).expanduser()
@@ -58,10 +60,10 @@ def read_grids(source: Source, hints: Hints) -> list[Grid]:
         raise UserError(f"{str(source)!r} {fault}. Give the path of a file.")
     _check_size(path.name, path.stat().st_size)
     if path.suffix.lower() in _WORKBOOKS:
-        return _read_workbook(path, hints.sheet)
+        return _read_workbook(path, is_landmark, hints.sheet)
     if path.suffix.lower() in (".parquet", ".pq"):
         return [_read_parquet(path)]
-    return [_read_text(path, *hints.encoding)]
+    return [_read_text(path, is_landmark, *hints.encoding)]
 
 
 def sample(cells: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +88,7 @@ def _check_shape(label: str, rows: int, columns: int) -> None:
         )
 
 
-def _read_text(path: Path, encoding: str = "utf-8") -> Grid:
+def _read_text(path: Path, is_landmark: Callable[[str], bool], encoding: str = "utf-8") -> Grid:
     with path.open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
     _check_size(path.name, len(content))
@@ -100,7 +102,7 @@ def _read_text(path: Path, encoding: str = "utf-8") -> Grid:
     except LookupError:
         raise UserError(f"--encoding={encoding} is unknown. Try cp1252 or utf-16.") from None
     opening = [line[:10_000] for line in itertools.islice(text, _SAMPLE_ROWS)]
-    separator = max(_SEPARATORS, key=lambda candidate: _dated_lines(opening, candidate))
+    separator = max(_SEPARATORS, key=lambda mark: _lines_cut(opening, mark, is_landmark))
     text.seek(0)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
     rows, lines, width = [], [0], 0
@@ -116,20 +118,22 @@ def _read_text(path: Path, encoding: str = "utf-8") -> Grid:
             f"too long ({error}). Mend that row."
         ) from None
     index = pd.Index(lines[:-1]) + 1
-    cells = _tidy(pd.DataFrame(rows, index, dtype=object))
+    cells = _tidy(itertools.zip_longest(*rows, fillvalue=""), index)
     return Grid(path.name, path.stem, cells, separator, pd.Series(map(len, rows), index))
 
 
-def _dated_lines(lines: list[str], separator: str) -> int:
-    """Counts the lines that a separator cuts into a date and something else.
+def _lines_cut(lines: list[str], separator: str, is_landmark: Callable[[str], bool]) -> int:
+    """Counts the lines that a separator cuts into a landmark and something else.
 
     `csv.Sniffer` goes by frequency, so titles and decimal commas mislead it.
     """
     rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
-    return sum(len(row) > 1 and any(map(dates.may_be_date, row)) for row in rows)
+    return sum(len(row) > 1 and any(map(is_landmark, row)) for row in rows)
 
 
-def _read_workbook(path: Path, wanted: Sequence[str]) -> list[Grid]:
+def _read_workbook(
+    path: Path, is_landmark: Callable[[str], bool], wanted: Sequence[str]
+) -> list[Grid]:
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -143,8 +147,8 @@ def _read_workbook(path: Path, wanted: Sequence[str]) -> list[Grid]:
             "password or, if it is text, name it .csv."
         ) from None
     if not wanted and len(sheets) > 1:
-        counts = {name: _count_dates(cells) for name, cells in sheets.items()}
-        enough = min(_DATES_OF_A_DATA_SHEET, max(counts.values()))
+        counts = {name: _count(cells, is_landmark) for name, cells in sheets.items()}
+        enough = min(_LANDMARKS_OF_A_DATA_SHEET, max(counts.values()))
         found = [name for name in sheets if counts[name] >= enough]
         if enough and len(found) > 1:
             raise UserError(
@@ -172,15 +176,16 @@ def _sheets(book: python_calamine.CalamineWorkbook, wanted: Sequence[str], path:
 
 
 def _sheet_cells(book: python_calamine.CalamineWorkbook, name: str, path: Path) -> pd.DataFrame:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     _check_shape(f"{path.name}, sheet {name!r}", sheet.total_height + 1, sheet.total_width + 1)
-    rows = [list(map(_spell, row)) for row in sheet.to_python(skip_empty_area=False)]
-    return _tidy(pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object))
+    rows = sheet.to_python(skip_empty_area=False)
+    columns = (list(map(_spell, column)) for column in zip(*rows, strict=True))
+    return _tidy(columns, pd.RangeIndex(1, len(rows) + 1))
 
 
-def _count_dates(cells: pd.DataFrame) -> int:
-    columns = (dates.spell_serials(column) for _, column in sample(cells).items())
-    return max((int(dates.look_like_dates(column).sum()) for column in columns), default=0)
+def _count(cells: pd.DataFrame, is_landmark: Callable[[str], bool]) -> int:
+    """Counts the rows with a landmark, among the first."""
+    return sum(any(map(is_landmark, row)) for row in cells.head(_SAMPLE_ROWS).to_numpy())
 
 
 def _read_parquet(path: Path) -> Grid:
@@ -208,8 +213,7 @@ def _frame_cells(frame: pd.DataFrame, label: str) -> pd.DataFrame:
         header = [*name] if isinstance(name, tuple) else [*[""] * (depth - 1), name]
         values = (column.astype(str) if column.dtype.kind == "M" else column).to_numpy()
         columns.append([_spell(cell) for cell in itertools.chain(header[-depth:], values)])
-    rows = range(1 - depth, len(frame) + 1)
-    return _tidy(pd.DataFrame(dict(enumerate(columns)), rows, dtype=object))
+    return _tidy(columns, pd.RangeIndex(1 - depth, len(frame) + 1))
 
 
 def _spell(cell: object) -> str:
@@ -222,6 +226,6 @@ def _spell(cell: object) -> str:
     return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
 
 
-def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
-    columns = {place: cells[place].astype(str).fillna("").str.strip() for place in cells}
-    return pd.DataFrame(columns, cells.index)
+def _tidy(columns: Iterable[Sequence[str]], rows: pd.Index) -> pd.DataFrame:
+    stripped = (pd.Series(column, rows, dtype=str).str.strip() for column in columns)
+    return pd.DataFrame(dict(enumerate(stripped)), rows)

@@ -1,12 +1,12 @@
 """A column of dates in any common spelling. The whole column settles how it reads."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from zoo.errors import UserError
-from zoo.market import names
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _DAY, _YEAR, _CUT = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:\d{4}|'?\d\d)", r"[-/., ]{0,2}"
@@ -45,12 +45,9 @@ def look_like_dates(column: pd.Series) -> pd.Series:
 
 
 def spell_serials(column: pd.Series) -> pd.Series:
-    """Writes counts of days or seconds as ISO dates, in a column that is headed as dates."""
+    """Writes counts of days or seconds as ISO dates."""
     counts = column.str.fullmatch(f"{_SERIAL}|{_EPOCH}")
     if not counts.any():
-        return column
-    above = column.iloc[: counts.argmax()]
-    if not any(names.role(cell) in ("date", "published") for cell in above[above != ""][:50]):
         return column
     numbers = column[counts].astype(float)
     days = (numbers - 25_569) * 86_400
@@ -82,6 +79,8 @@ def parse_dates(column: pd.Series, label: str, order: Sequence[str] = ()) -> pd.
     if rest.empty:
         return plain
     readings = {name: plain.fillna(_parse(rest, formats)) for name, formats in _ORDERS.items()}
+    if not order:
+        readings = _place_year(readings)
     whole = {name: days for name, days in readings.items() if days.notna().all()}
     if not whole:
         row = min(readings.values(), key=lambda days: days.isna().sum()).isna().idxmax()
@@ -123,12 +122,22 @@ def _parse(text: pd.Series, formats: Sequence[str]) -> pd.Series:
     return days
 
 
+def _place_year(readings: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """Settles which end of 20-01-31 is the year: it is the one that changes less."""
+    years = {
+        name: days.dt.year.nunique() if days.notna().mean() > 0.9 else math.inf
+        for name, days in readings.items()
+    }
+    first, last = years["ymd"], min(years["dmy"], years["mdy"])
+    return {
+        name: days
+        for name, days in readings.items()
+        if (first <= last if name == "ymd" else last <= first)
+    }
+
+
 def _only_reading(readings: dict[str, pd.Series], column: pd.Series, label: str) -> pd.Series:
-    # 20-01-31 reads with the year at either end, but a year that changes daily is not a year.
-    years = {name: days.dt.year.nunique() for name, days in readings.items()}
-    (name, days), *others = (
-        item for item in readings.items() if years[item[0]] == min(years.values())
-    )
+    (name, days), *others = readings.items()
     for other_name, other in others:
         if (differs := days != other).any():
             row = differs.idxmax()

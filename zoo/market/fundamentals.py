@@ -53,17 +53,17 @@ def _series(table: Table) -> list[tuple[str, pd.Series]]:
             field = "" if group and len(columns) == 1 else table.header[column]
             found.append((f"{group} {field}".strip() or table.grid.stem, column, rows))
     titles = [name for name, _, _ in found]
-    places = [names.find(name, titles) for name in table.hints.column]
+    places = [names.find(name, titles) for name in table.hints.price_column]
     if not found or None in places:
         raise UserError(
             f"{table.label} lacks the series to read; its numbers are under "
-            f"{names.listed(titles) or 'no column'}. Check the file and --column."
+            f"{names.listed(titles) or 'no column'}. Check the file and --price_column."
         )
     found = [found[place] for place in places if place is not None] or found
     if len(found) > MAX_ASSETS:
         raise UserError(
             f"{table.label} has {len(found):,} series; the limit is {MAX_ASSETS}. "
-            "Choose with --column=fundamentals::NAME."
+            "Choose with --price_column=fundamentals::NAME."
         )
     if unused := [name for c, name in table.header.items() if c not in [*columns, *skipped]]:
         table.note(f"did not use {names.listed(unused)}.")

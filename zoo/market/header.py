@@ -6,6 +6,7 @@ from zoo.market import names, numerals
 
 # Rows further above the data than this are a preamble.
 _DEPTH = 8
+_UNIT = r"(?i)^[(\[]|[/$€£]|^(?:usd|eur|gbp)$"
 
 
 def read_header(above: pd.DataFrame, date: int, filled: list[int]) -> tuple[pd.Series, int | None]:
@@ -24,6 +25,7 @@ def read_header(above: pd.DataFrame, date: int, filled: list[int]) -> tuple[pd.S
         cells = rows.loc[number, filled]
         fields = sum(names.role(cell) in (*names.BAR_ROLES, "other") for cell in cells)
         text = cells[~numerals.are_numbers(cells) & ~numerals.are_missing(cells)]
+        text = text[~text.str.contains(_UNIT)]
         dated = rows.at[number, date]
         return 2 * fields > len(filled), names.role(dated) == "date", text.nunique(), number
 

@@ -1,6 +1,8 @@
 """What a user says about a file that leaves something open."""
 
 import dataclasses
+import os
+from pathlib import Path
 from typing import Self
 
 from zoo.config import Config, setting
@@ -15,11 +17,11 @@ class Hints(Config):
 
     sheet: tuple[str, ...] = setting(
         (),
-        "Sheets to read, where a workbook has several with data. Like --column, --date_order, "
-        "--decimal and --encoding it holds for every file, unless written FILE::VALUE, where FILE "
-        "is a file's name or data, candles or fundamentals: --sheet=data::Curve,candles::NBP.",
+        "Sheets to read, where a workbook has several with data. Like the next four flags it "
+        "holds for every file, unless written FILE::VALUE, where FILE is a file's name or the "
+        "flag that gives it: --sheet=data::Curve,candles::NBP.",
     )
-    column: tuple[str, ...] = setting(
+    price_column: tuple[str, ...] = setting(
         (), "Column that holds the close, where it has none of the usual names."
     )
     date_order: tuple[str, ...] = setting(
@@ -43,21 +45,22 @@ class Hints(Config):
         """Returns these flags alone, without those of a subclass."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(Hints)}
 
-    def for_file(self, role: str, path: str) -> Self:
+    def for_source(self, role: str, source: object) -> Self:
         """Keeps, for each flag, the values that are addressed most closely to one file.
 
-        >>> Hints(sheet=("Spot", "b.xlsx::Futures")).for_file("data", "in/b.xlsx").sheet
+        >>> Hints(sheet=("Spot", "b.xlsx::Futures")).for_source("data", "in/b.xlsx").sheet
         ('Futures',)
         """
+        path = Path(source).as_posix() if isinstance(source, str | os.PathLike) else "a DataFrame"
         kept = {}
         for flag, values in self.hints().items():
             pairs = [value.rpartition("::")[::2] for value in values]
             own = [value for key, value in pairs if key and f"/{path}".endswith(f"/{key}")]
             of_role = [value for key, value in pairs if key == role]
             general = [value for key, value in pairs if not key]
-            # A plain --column names a close, which fundamentals do not have.
-            applies = (flag, role) != ("column", "fundamentals")
+            # A plain --price_column names a close, which fundamentals do not have.
+            applies = (flag, role) != ("price_column", "fundamentals")
             kept[flag] = tuple(own or of_role or (general if applies else ()))
-            if len(kept[flag]) > 1 and flag not in ("sheet", "column"):
+            if len(kept[flag]) > 1 and flag not in ("sheet", "price_column"):
                 raise UserError(f"--{flag} has several values for {path}. Write each FILE::VALUE.")
         return dataclasses.replace(self, **kept)

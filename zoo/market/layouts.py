@@ -10,6 +10,7 @@ from zoo.market import names
 from zoo.market.table import Table
 
 _LABEL_ROLES = ("counter", "date", "asset")
+_HOUR = r"[Hh]?\d\d?(?::\d\d| ?-|$)"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
     A name in `wanted` that is no asset's may be any column's, such as `Adj Close`.
     """
     headers = list(table.header.values())
-    picked = {name: _column(table, name) for name in table.hints.column}
+    picked = {name: _column(table, name) for name in table.hints.price_column}
     closes = [column for column in picked.values() if column is not None]
     if (key := asset_column(table)) is not None:
         listings = _long(table, key, closes)
@@ -45,7 +46,7 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
         if None in places:
             raise UserError(
                 f"{table.label} has no column {chosen[places.index(None)]!r}; it has "
-                f"{names.listed(headers)}. To name one file's column, write --column=FILE::NAME."
+                f"{names.listed(headers)}. For one file alone, write --price_column=FILE::NAME."
             )
         return [listings[place] for place in places if place is not None]
     for name in wanted:
@@ -62,21 +63,23 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
 
 def asset_column(table: Table) -> int | None:
     """Returns the column that names each row's asset, if the table is long."""
-    repeats = table.days.duplicated().sum()
-    named = table.with_role("asset")
-    text = [c for c in table.header if c not in table.numeric and c not in named]
-    text = [c for c in text if names.role(table.header[c]) in ("", "contract")]
-    # A column of any other name counts only if most dates repeat, at one time of day.
-    is_long = table.days.duplicated(keep=False).mean() > 0.5 and table.times.nunique() < 3
-    candidates = [
-        c for c in named + text * int(is_long) if table.body[c].nunique() * 2 <= len(table.body)
-    ]
-    left = {
-        c: pd.concat([table.days, table.body[c]], axis=1).duplicated().sum() for c in candidates
+    candidates = table.with_role("asset")
+    # A column of any other name counts only if most dates repeat, and not for the time of day.
+    if table.days.duplicated(keep=False).mean() > 0.5 and table.times.nunique() < 3:
+        candidates += [
+            column
+            for column, name in table.header.items()
+            if names.role(name) in ("", "contract")
+            and column not in table.numeric
+            and not table.body[column].str.match(_HOUR).all()
+        ]
+    repeats_left = {
+        column: pd.concat([table.days, table.body[column]], axis=1).duplicated().sum()
+        for column in candidates
+        if 2 * table.body[column].nunique() <= len(table.body)
     }
-    if left and min(left.values()) < repeats:
-        return min(left, key=left.__getitem__)
-    return None
+    best = min(repeats_left, key=repeats_left.__getitem__, default=None)
+    return best if best is not None and repeats_left[best] < table.days.duplicated().sum() else None
 
 
 def rows_by_asset(table: Table, key: int) -> dict[str, pd.Index]:
@@ -130,7 +133,7 @@ def _no_close(table: Table) -> UserError:
     return UserError(
         f"{table.label} has no column of closing prices that is known by its name or holds "
         f"numbers; it has {names.listed(list(table.header.values())) or 'dates alone'}. Add one, "
-        "or name it with --column."
+        "or name it with --price_column."
     )
 
 
@@ -182,11 +185,11 @@ def _rivals(table: Table, close: int) -> list[int]:
 
 def _check_one_close(table: Table, close: int) -> None:
     rivals = _rivals(table, close) if names.role(table.header[close]) else []
-    if rivals and _column(table, next(iter(table.hints.column), "")) != close:
+    if rivals and _column(table, next(iter(table.hints.price_column), "")) != close:
         raise UserError(
             f"{table.label} has several closes: "
             f"{names.listed([table.header[column] for column in sorted([close, *rivals])])}. "
-            "Give them different names, and choose with --column."
+            "Give them different names, and choose with --price_column."
         )
 
 

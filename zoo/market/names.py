@@ -34,7 +34,8 @@ _MEANINGS = {
 }
 BAR_ROLES = ("open", "high", "low", "close", "volume", "previous_close", "contract")
 _NOT_THE_TRADING_DATE = re.compile(
-    r"publi|releas|expir|matur|deliver|contract|updat|modif|creat|download", re.IGNORECASE
+    r"publi|releas|expir|matur|deliver|contract|updat|modif|creat|download|last|settle|notice",
+    re.IGNORECASE,
 )
 _ORDINALS = {"front": 1, "first": 1, "prompt": 1, "second": 2, "third": 3, "fourth": 4}
 _NEARBY_NUMBER = re.compile(r"(?:contract|month|nearby|\b[mq]|c) ?(\d\d?)\b|(\d\d?)(?= .*comdty)")

@@ -34,7 +34,7 @@ def read_prices(
         source: A file or a DataFrame, or a list of them.
         columns: Which assets, in which order. By default, all.
         rolls: One of `RULES`. By default, where a contract column changes, or else never.
-        **hints: `sheet`, `column`, `date_order`, `decimal` and `encoding`, as in `Hints`.
+        **hints: `sheet`, `price_column`, `date_order`, `decimal` and `encoding`, as in `Hints`.
 
     >>> frame = pd.DataFrame({"Day": ["14/01/2020", "13/01/2020"], "gas": ["11,5", "12,0"]})
     >>> read_prices(frame).levels.gas.tolist()
@@ -204,7 +204,7 @@ def _one_market(listings: list[Listing]) -> Listing:
         return listings[curve.index(min(curve))]
     raise UserError(
         f"--candles takes one market, but there are several in {_origin(listings)}: "
-        f"{names.listed([listing.name for listing in listings])}. Choose with --column."
+        f"{names.listed([listing.name for listing in listings])}. Choose with --price_column."
     )
 
 

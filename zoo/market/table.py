@@ -1,15 +1,14 @@
 """Finds the dated rows and the header in a grid, and refuses rows that are broken."""
 
 import dataclasses
-import functools
 import itertools
-from pathlib import Path
 
 import pandas as pd
 
 from zoo.errors import UserError
 from zoo.market import dates, names, numerals
 from zoo.market.cells import Grid, Source, read_grids, sample
+from zoo.market.columns import Columns
 from zoo.market.header import read_header
 from zoo.market.hints import Hints
 from zoo.market.notes import count
@@ -19,93 +18,19 @@ _DATES_IN_A_PREAMBLE = 4
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Table:
-    """The dated rows of a grid, still as text, in the order of the file.
+class Table(Columns):
+    """The dated rows of a grid, with each row's date and its time of day, or ""."""
 
-    Attributes:
-        header: The name of each column that holds anything, but for the dates.
-        body: Their cells, by row number.
-        days: Each row's date.
-        times: Each row's time of day, or "".
-        notes: Shared by all that is read in one call, and added to as it goes.
-    """
-
-    grid: Grid
-    hints: Hints
-    header: dict[int, str]
-    body: pd.DataFrame
     days: pd.Series
     times: pd.Series
-    notes: list[str]
-
-    @property
-    def label(self) -> str:
-        return self.grid.label
-
-    def note(self, text: str) -> None:
-        self.notes.append(f"{self.label}: {text}")
-
-    def with_role(self, role: str) -> list[int]:
-        """Returns the columns that have a role, the best name first."""
-        found = [column for column, name in self.header.items() if names.role(name) == role]
-        return sorted(found, key=lambda column: names.meaning(self.header[column]))
-
-    @functools.cached_property
-    def numeric(self) -> list[int]:
-        """The columns that hold mostly numbers."""
-        given = {column: self._given(column) for column in self.header}
-        return [c for c, cells in given.items() if numerals.are_numbers(cells).mean() >= 0.5]
-
-    def numbers(self, column: int, rows: pd.Index, *, suffixes: bool = False) -> pd.Series:
-        name = self.header[column]
-        return numerals.parse_numbers(
-            self.body[column].loc[rows],
-            lambda row: f"{self.label}, row {row}, column {name or column + 1!r}",
-            lambda digits: self._decimal_mark(name, digits),
-            suffixes=suffixes,
-        )
-
-    def _given(self, column: int) -> pd.Series:
-        cells = self.body[column]
-        cells = cells[~numerals.are_missing(cells)]
-        return cells.iloc[:: len(cells) // 200 + 1]
-
-    @functools.cached_property
-    def _marks(self) -> set[str]:
-        return set().union(*(numerals.decimal_marks(self._given(c)) for c in self.numeric))
-
-    def _decimal_mark(self, name: str, digits: pd.Series) -> str:
-        """Settles a column in which every number reads both ways, as 1,234 does."""
-        if self.hints.decimal:
-            return self.hints.decimal[0]
-        # A workbook's typed cells say nothing about how its text is written.
-        if self.grid.separator and len(self._marks) == 1:
-            return next(iter(self._marks))
-        marked = digits[digits.str.contains("[.,]")]
-        has_comma = "," in marked.iloc[0]
-        if names.role(name) == "volume":
-            return "point" if has_comma else "comma"
-        # 987 beside 1.012 suggests thousands, whatever the separator suggests.
-        if not digits.str.fullmatch(r"[+-]?\d{3}").any():
-            mark = "comma" if has_comma else "point"
-            if self.grid.separator == ";":
-                self.note(f"took the {mark} in {name!r} for the decimal mark; see --decimal.")
-            if self.grid.separator == ";" or not has_comma:
-                return mark
-        raise UserError(
-            f"{self.label}, column {name!r}: the numbers read both ways, like "
-            f"{marked.iloc[0]!r} on row {marked.index[0]}. Name the decimal mark with "
-            "--decimal=point or --decimal=comma."
-        )
 
 
 def read_tables(source: Source, role: str, hints: Hints, notes: list[str]) -> list[Table]:
     """Returns the tables of a source: one, unless it has several sheets or sets of dates."""
-    is_frame = isinstance(source, pd.DataFrame | pd.Series)
-    hints = hints.for_file(role, "" if is_frame else Path(source).as_posix())
+    hints = hints.for_source(role, source)
     return [
         _table(block, date, hints, notes)
-        for grid in read_grids(source, hints)
+        for grid in read_grids(source, hints, dates.may_be_date)
         for block, date in _blocks(grid, notes)
     ]
 
@@ -116,7 +41,8 @@ def _blocks(grid: Grid, notes: list[str]) -> list[tuple[Grid, int]]:
         raise UserError(f"{grid.label} is empty. Export it again.")
     cells = grid.cells.copy()
     for column, opening in cells.head(100).items():
-        if any(names.role(cell) in ("date", "published") for cell in opening if cell[:1].isalpha()):
+        headings = opening[opening.str.match(r"(?i)[a-z]")].unique()
+        if any(names.role(cell) in ("date", "published") for cell in headings):
             cells[column] = dates.spell_serials(cells[column])
     found = _date_columns(cells)
     if not found:
@@ -180,12 +106,13 @@ def _table(grid: Grid, date: int, hints: Hints, notes: list[str]) -> Table:
     header, header_row = read_header(cells.loc[: rows[0] - 1], date, filled)
     below = cells if header_row is None else cells.loc[header_row + 1 :]
     undated = below.drop(index=rows, errors="ignore")
-    if grid.widths is not None:
-        _check_widths(grid.label, grid.widths, below, rows, header, header_row)
+    check_widths(grid, below, rows, header, header_row)
     _check_undated(grid.label, undated, date, filled, rows[-1])
+    if header_row is not None:
+        _check_same_header(grid.label, undated.loc[rows[0] : rows[-1]], cells.loc[header_row], date)
     days = dates.parse_dates(cells[date].loc[rows], grid.label, hints.date_order)
     times = dates.times_of_day(cells[date].loc[rows])
-    table = Table(grid, hints, header[filled].to_dict(), body[filled], days, times, notes)
+    table = Table(grid, hints, header[filled].to_dict(), body[filled], notes, days, times)
     if len(skipped := undated.index[undated.index > rows[0]]):
         table.note(f"skipped {count(len(skipped), 'row')} with no date, from row {skipped[0]}.")
     if empty := [name for name in header.drop(index=[date, *filled]) if name]:
@@ -195,25 +122,26 @@ def _table(grid: Grid, date: int, hints: Hints, notes: list[str]) -> Table:
     return table
 
 
-def _check_widths(
-    label: str,
-    widths: pd.Series,
+def check_widths(
+    grid: Grid,
     below: pd.DataFrame,
     rows: pd.Index,
     header: pd.Series,
     header_row: int | None,
 ) -> None:
     """Refuses rows whose cells may have slipped into other columns."""
+    if (widths := grid.widths) is None:
+        return
     usual = widths[rows].mode()[0]
     expected = usual if header_row is None else widths[header_row]
-    needed = min(usual, header.index[header != ""].max() + 1) if header.any() else usual
-    filled = below != ""
-    too_long = filled.iloc[:, expected:].any(axis=1) & below.index.isin(rows)
-    too_short = (widths[below.index] < needed) & (filled.sum(axis=1) > 1) & below.index.isin(rows)
+    named = max(header.index[header != ""], default=usual - 1) + 1
+    filled, lengths = below.loc[rows] != "", widths[rows]
+    too_long = (lengths > expected) & filled.iloc[:, min(named, expected) :].any(axis=1)
+    too_short = (lengths < min(usual, named)) & (filled.sum(axis=1) > 1)
     # A date that has slipped along its row is no longer among `rows`.
     strays = below[~below.index.isin(rows)].iloc[:, expected:]
     slipped = [strays.index[dates.look_like_dates(strays[column])] for column in strays]
-    if ragged := [*below.index[too_long | too_short], *itertools.chain(*slipped)]:
+    if ragged := [*rows[too_long | too_short], *itertools.chain(*slipped)]:
         row = min(ragged)
         cause = (
             "A separator inside a number, as in 1,234.5, splits it: put such numbers in quotes, "
@@ -222,8 +150,18 @@ def _check_widths(
             else "Complete the row, or remove it."
         )
         raise UserError(
-            f"{label}, row {row}: ragged row, with {widths[row]} cells where the table has "
+            f"{grid.label}, row {row}: ragged row, with {widths[row]} cells where the table has "
             f"{expected} columns. {cause}"
+        )
+
+
+def _check_same_header(label: str, undated: pd.DataFrame, header: pd.Series, date: int) -> None:
+    """Refuses exports pasted one below another, unless their columns agree."""
+    repeats = undated[(undated[date] == header[date]) & (header[date] != "")]
+    if (differs := (repeats != header).any(axis=1)).any():
+        raise UserError(
+            f"{label}, row {differs.idxmax()}: a second table starts here, with other columns. "
+            "Put each table in a file of its own."
         )
 
 

@@ -1,0 +1,42 @@
+"""The reader reports what looks wrong, changes none of it, and quotes no price."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from tests.market.files import said
+from zoo.market import read_prices
+
+
+def walk():
+    days = pd.bdate_range("2018-01-01", periods=520)
+    return pd.Series(
+        50 + np.random.default_rng(0).normal(0, 0.3, len(days)).cumsum(), days, name="gas"
+    )
+
+
+def test_a_clean_series_gets_only_its_summary():
+    assert read_prices(walk()).notes == (
+        "Read 'gas' from DataFrame: 520 rows from 2018-01-01 to 2019-12-27.",
+    )
+
+
+def test_stale_quotes_spikes_and_gaps_are_reported_and_kept():
+    gas = walk()
+    gas["2018-03-05":"2018-03-09"] = gas["2018-03-05"]
+    gas["2018-06-12"] *= 10
+    gas = gas.drop(gas["2019-02-04":"2019-02-15"].index)
+    prices = read_prices(gas)
+    assert said(prices, "stale", "4 dates", "2018-03-06")
+    assert said(prices, "spikes", "1 date (2018-06-12)")
+    assert said(prices, "Long gaps", "17 days", "2019-02-18")
+    assert prices.levels.gas.tolist() == gas.tolist()
+    assert not re.search(r"\d\.\d", " ".join(prices.notes))
+
+
+def test_jumps_look_like_rolls_until_a_rule_explains_them():
+    gas = walk()
+    gas += 3 * (gas.index.month % 2)
+    assert said(read_prices(gas), "look like rolls", "23 dates")
+    assert not said(read_prices(gas, rolls="monthly"), "look like rolls")
