@@ -3,6 +3,7 @@
 TensorFlow is imported on first use.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from zoo.hedging.config import HedgerConfig, OptionConfig
@@ -65,18 +66,18 @@ def backtest(
 
 
 def error_on_generator(
-    hedger: Model,
+    hedgers: Sequence[Model],
     generator: Model,
     prices: Prices,
     *,
     option: OptionConfig = AT_THE_MONEY,
     paths: int = 4096,
     seed: int = 0,
-) -> float:
-    """Returns the root mean square error, in % of the notional, on a generator's paths.
+) -> list[float]:
+    """Returns each hedger's root mean square error, in % of the notional, on a generator's paths.
 
-    They start from dates all over `prices`, and keep their drift.
+    The paths start from dates all over `prices`, keep their drift, and are the same for all.
     """
-    from zoo.hedging.backtesting import simulated_error
+    from zoo.hedging.backtesting import simulated_errors
 
-    return simulated_error(hedger, generator, prices, option, paths, seed)
+    return simulated_errors(hedgers, generator, prices, option, paths, seed)

@@ -1,7 +1,7 @@
 """Sells an option on every date, and hedges it to expiry on real or generated prices."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -93,19 +93,31 @@ def sell(card: Mapping[str, Any], paths: np.ndarray, option: OptionConfig) -> Op
     return Options(contract, paths, strikes, tuple(lot / option.quantity for lot in lots))
 
 
-def simulated_error(
-    hedger: Model, generator: Model, prices: Prices, option: OptionConfig, paths: int, seed: int
-) -> float:
-    card = hedger.card
-    scenarios = draw_scenarios(
+def simulated_errors(
+    hedgers: Sequence[Model],
+    generator: Model,
+    prices: Prices,
+    option: OptionConfig,
+    paths: int,
+    seed: int,
+) -> list[float]:
+    cards = [hedger.card for hedger in hedgers]
+    contracts = [Contract.from_card(card) for card in cards]
+    assets = list(dict.fromkeys(name for contract in contracts for name in contract.assets))
+    drawn = draw_scenarios(
         generator,
         prices,
-        Contract.from_card(card),
-        history_length=card["history_length"],
-        steps=option_life(card, option),
+        assets,
+        history_length=max(card["history_length"] for card in cards),
+        steps=max(option_life(card, option) for card in cards),
         count=paths,
         seed=seed,
     )
-    options = sell(card, scenarios.paths, option)
-    outcome = run_hedger(hedger, options, scenarios.histories[scenarios.starts])
-    return float(100 * np.sqrt(np.mean(np.square(outcome.error / options.notionals))))
+    errors = []
+    for hedger, card, contract in zip(hedgers, cards, contracts, strict=True):
+        columns = [assets.index(name) for name in contract.assets]
+        options = sell(card, drawn.paths[:, : option_life(card, option) + 1, columns], option)
+        histories = drawn.histories[:, -card["history_length"] :, columns][drawn.starts]
+        error = run_hedger(hedger, options, histories).error / options.notionals
+        errors.append(float(100 * np.sqrt(np.mean(np.square(error)))))
+    return errors

@@ -115,7 +115,9 @@ class ClosedForm:
                 closed_forms.basket_volatility(weights, self._price_covariance()) * root_time
             )
             return closed_forms.bachelier(tf.reduce_sum(weights * prices, -1), strike, deviation)
-        forward, strike, volatility = closed_forms.kirk(weights * prices, strike, self.covariance)
+        forward, strike, volatility, _ = closed_forms.kirk(
+            weights * prices, strike, self.covariance
+        )
         deviation = volatility * root_time
         if contract.payoff == "asian":
             by_date = zip(tf.unstack(volatility), days_left.tolist(), fixings.tolist(), strict=True)

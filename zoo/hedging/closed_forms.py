@@ -12,11 +12,12 @@ TINY = 1e-18
 
 
 class Call(NamedTuple):
-    """A call on one asset that stands in for a call on several."""
+    """A call on one asset that stands in for a call on several, which move it by `loadings`."""
 
     forward: tf.Tensor
     strike: tf.Tensor
     volatility: tf.Tensor
+    loadings: tf.Tensor
 
 
 def normal_cdf(x: tf.Tensor) -> tf.Tensor:
@@ -57,7 +58,17 @@ def kirk(values: tf.Tensor, strike: tf.Tensor, covariance: tf.Tensor) -> Call:
     received = tf.reduce_sum(tf.nn.relu(values), -1) + tf.nn.relu(-strike) + TINY
     paid = tf.reduce_sum(tf.nn.relu(-values), -1) + tf.nn.relu(strike) + TINY
     loadings = values / tf.where(values > 0, received[..., None], paid[..., None])
-    return Call(received, paid, basket_volatility(loadings, covariance))
+    return Call(received, paid, basket_volatility(loadings, covariance), loadings)
+
+
+def kirk_tilts(call: Call, covariance: tf.Tensor) -> tf.Tensor:
+    """Returns `t` for each leg, whose delta is `weight N(m + t s)` to first order in `s`.
+
+    At a zero strike it is 1/2 or -1/2. Otherwise the volatility moves with the prices too.
+    """
+    pulls = tf.reduce_sum(covariance * call.loadings[..., None, :], -1)
+    centre = 0.5 * tf.reduce_sum(tf.abs(call.loadings) * pulls, -1, keepdims=True)
+    return (pulls - centre) / tf.square(call.volatility)[..., None]
 
 
 def basket_volatility(loadings: tf.Tensor, covariance: tf.Tensor) -> tf.Tensor:

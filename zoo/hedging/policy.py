@@ -15,6 +15,8 @@ from zoo.hedging.market_state import State, feature_count
 Tensors = dict[str, tf.Tensor]
 # Standard deviations from the money beyond which nothing is left to tell apart.
 FAR = 30.0
+# The last layer's biases set overall levels, such as the volatility's, and move this much faster.
+LEVEL_GAIN = 6.0
 
 
 class Policy(keras.layers.Layer):
@@ -79,10 +81,15 @@ class Policy(keras.layers.Layer):
         else:
             weights, strike = contract.sign * contract.legs, contract.sign * strike
             share = tf.ones_like(days)
+        extras = {name: state[name] for name in ("beta", "beta_unit") if name in state}
         if contract.is_lognormal:
-            forward, strike, volatility = closed_forms.kirk(prices * weights, strike, covariance)
+            call = closed_forms.kirk(prices * weights, strike, covariance)
+            forward, strike = call.forward, call.strike
             gap = tf.math.log(forward) - tf.math.log(strike)
-            volatility *= state["volatility"]
+            volatility = call.volatility * state["volatility"]
+            if contract.payoff == "spread" and not contract.is_proxy:
+                tilts = closed_forms.kirk_tilts(call, covariance)
+                extras["tilts"] = ledger.of_instruments(contract, tilts)
         else:
             forward, volatility = tf.reduce_sum(prices * weights, -1), share * state["daily_move"]
             strike += tf.zeros_like(forward)
@@ -91,7 +98,7 @@ class Policy(keras.layers.Layer):
         moneyness = tf.clip_by_value(gap / deviation, -FAR, FAR)
         distance = [2 * tf.tanh(0.4 * moneyness), 3 - 8 / (2 + tf.abs(moneyness))]
         return {
-            **{name: state[name] for name in state.keys() & {"beta", "beta_unit"}},
+            **extras,
             "inputs": tf.concat([state["features"], tf.stack(distance, -1)], -1),
             "forward": forward,
             "strike": strike,
@@ -110,8 +117,10 @@ class Policy(keras.layers.Layer):
             values = tf.concat([values, tf.clip_by_value(held, -2.0, 2.0)], -1)
         leading = [-1 if size is None else size for size in values.shape[:-1]]
         values = tf.reshape(values, [-1, values.shape[-1]])
-        for index, (kernel, bias) in enumerate(zip(self.kernels, self.biases, strict=True)):
-            values = tf.matmul(tf.nn.relu(values) if index else values, kernel.value) + bias.value
+        for kernel, bias in zip(self.kernels[:-1], self.biases[:-1], strict=True):
+            values = tf.nn.relu(tf.matmul(values, kernel.value) + bias.value)
+        gain = LEVEL_GAIN if self._config.closed_form else 1.0
+        values = tf.matmul(values, self.kernels[-1].value) + gain * self.biases[-1].value
         names, sizes = zip(*self._heads, strict=True)
         outputs = tf.split(tf.reshape(values, [*leading, sum(sizes)]), list(sizes), -1)
         return dict(zip(names, outputs, strict=True))
@@ -161,7 +170,7 @@ class Policy(keras.layers.Layer):
         if contract.is_lognormal:
             # Black's d1 for a leg that is received, and d2 for one that is paid.
             sides = np.sign(np.where(weights, weights, contract.sign * contract.legs.sum()))
-            argument += frame["deviation"][..., None] * scale * (0.5 * sides)
+            argument += frame["deviation"][..., None] * scale * frame.get("tilts", 0.5 * sides)
         if contract.is_proxy:
             weights = frame["beta"] * contract.sign + frame["beta_unit"] * outputs["beta"] + weights
         return closed_forms.normal_cdf(argument) * frame["share"][..., None] * weights

@@ -1,13 +1,12 @@
 """Paths from a generator, each joined to the history that it starts from."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from zoo.errors import UserError
-from zoo.hedging.contract import Contract
 from zoo.market.prices import Prices
 from zoo.model import Model
 from zoo.training.seeds import derive_seed
@@ -44,7 +43,7 @@ def generator_prices(card: Mapping[str, Any], prices: Prices) -> tuple[Prices, l
 def draw_scenarios(
     generator: Model,
     prices: Prices,
-    contract: Contract,
+    assets: Sequence[str],
     *,
     history_length: int,
     steps: int,
@@ -52,9 +51,10 @@ def draw_scenarios(
     seed: int,
     stress: float = 1.0,
 ) -> Scenarios:
-    """Draws paths of the contract's assets, in random order, from dates all over `prices`."""
+    """Draws paths of some assets, in random order, from dates all over `prices`."""
     prices, kinds = generator_prices(generator.card, prices)
-    columns = [prices.assets.index(name) for name in prices.select(contract.assets).assets]
+    columns = [prices.assets.index(name) for name in prices.select(assets).assets]
+    is_log = np.array(kinds) == "log"
     needed = generator.card["history_length"]
     past = max(history_length, needed)
     if len(prices) < past:
@@ -69,7 +69,7 @@ def draw_scenarios(
     for first in range(0, len(origins), size):
         history = prices.windows(origins[first : first + size], past=past, future=0, kinds=kinds)
         if stress > 1:
-            history = _stressed(history, np.array(kinds) == "log", stress, random)
+            history = _stressed(history, is_log, stress, random)
         reply = generator.serve(
             history=history[:, -needed:],
             num_paths=PATHS_PER_START,
@@ -80,7 +80,7 @@ def draw_scenarios(
         paths.append(reply["paths"][..., columns].reshape(-1, steps + 1, len(columns)))
     order = random.permutation(len(origins) * PATHS_PER_START)[:count]
     drawn = np.concatenate(paths)[order]
-    if not np.isfinite(drawn).all() or (drawn[..., contract.is_log] <= 0).any():
+    if not np.isfinite(drawn).all() or (drawn[..., is_log[columns]] <= 0).any():
         raise UserError(
             "The generator's paths blow up or reach zero on an asset with log returns. Train it "
             "longer, or lower --volatility_stress."

@@ -43,7 +43,7 @@ def train(
         scenarios = draw_scenarios(
             generator,
             prices,
-            contract,
+            contract.assets,
             history_length=length,
             steps=config.horizon,
             count=batches * config.batch_size,
@@ -145,9 +145,16 @@ class Trainer:
             rest = tf.stop_gradient(tf.cumsum(net, reverse=True) - payoff)
             later = risk_loss(config, amounts, rest, notional=notional, unit=unit)
             loss = tf.reduce_mean(loss) + tf.reduce_mean(later if live is None else later * live)
-        self._descent.minimise(loss, tape)
+        self._descend(tape.gradient(loss, self.policy.weights), index)
         error = 100 * (first["premium"] + pnl) / at_sale(notional)
         return {"loss": loss, "error": tf.sqrt(tf.reduce_mean(tf.square(error)))}
+
+    def _descend(self, gradients: list[tf.Tensor], index: tf.Tensor) -> None:
+        """Mends overall levels first: a network that is far off learns bumps that stay."""
+        if self._config.closed_form:
+            shaping = tf.cast(index >= self._config.steps // 10, tf.float32)
+            gradients = [shaping * gradient for gradient in gradients[:-1]] + gradients[-1:]
+        self._descent.apply(gradients)
 
     def _sell(
         self, paths: tf.Tensor, daily_move: tf.Tensor, seed: tf.Tensor

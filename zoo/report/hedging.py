@@ -46,7 +46,7 @@ def answer(metrics: Values) -> str:
     sentences = [
         verdict,
         f"On {count:,} {describe_option(terms, summary['option'])}, {_period(summary)}, its "
-        f"{_measure(terms)} was {hedger['risk']:.3f}% of the notional, against {best['risk']:.3f}% "
+        f"{measure(terms)} was {hedger['risk']:.3f}% of the notional, against {best['risk']:.3f}% "
         f"for the best baseline ({name}).",
     ]
     if low is not None:
@@ -89,7 +89,7 @@ def describe_option(terms: Values, option: Values) -> str:
     return f"{option['days']}-day {text}"
 
 
-def _measure(terms: Values) -> str:
+def measure(terms: Values) -> str:
     return {
         "variance": "root mean square error",
         "cvar": f"{100 * terms['cvar_level']:g}% CVaR at a common premium",
@@ -130,7 +130,7 @@ def _table(name: str, terms: Values, summary: Values) -> Table:
         f"Hedging {_period(summary)}, in % of the notional, with 95% block-bootstrap intervals. "
         "Error is the root mean square replication error at each method's own premium (also given "
         f"in the money of the prices), and CVaR the mean of its worst "
-        f"{100 * (1 - terms['cvar_level']):g}%. Gap is the deep hedger's {_measure(terms)} less "
+        f"{100 * (1 - terms['cvar_level']):g}%. Gap is the deep hedger's {measure(terms)} less "
         "the method's: below zero, the deep hedger is better."
     )
     return Table(name, caption, pd.DataFrame(rows))
@@ -147,7 +147,7 @@ def _gaps(terms: Values, summary: Values) -> Plot:
         xlabel="Deep hedger less baseline, % of the notional", ylim=(len(methods) - 0.5, -0.5)
     )
     caption = (
-        f"The gap in {_measure(terms)} to each baseline, with paired 95% intervals, "
+        f"The gap in {measure(terms)} to each baseline, with paired 95% intervals, "
         f"{_period(summary)}. Left of zero, the deep hedger is better."
     )
     return Plot("hedging_gaps", caption, figure)
