@@ -1,0 +1,39 @@
+import importlib.util
+import runpy
+import shutil
+import sys
+import time
+from unittest import mock
+
+import pytest
+
+from export import versions
+from zoo.files import read_json, write_json
+
+
+def publish(export, base, **card):
+    """Adds a copy of an export as the next version, whole, with changes to its card."""
+    staged = base.with_name(f".{base.name}.staged")
+    shutil.copytree(export, staged)
+    write_json(staged / versions.CARD, {**read_json(staged / versions.CARD), **card})
+    base.mkdir(exist_ok=True)
+    return staged.rename(base / str(versions.next_version(base)))
+
+
+def example(version):
+    return read_json(version / versions.EXAMPLE)
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+
+
+def run_here(module, *arguments):
+    """Runs a command in this process, which has TensorFlow already, and returns its exit code."""
+    argv = mock.patch.object(sys, "argv", [module, *map(str, arguments)])
+    with argv, pytest.raises(SystemExit) as stopped:
+        runpy.run_path(importlib.util.find_spec(module).origin, run_name="__main__")
+    return stopped.value.code or 0
