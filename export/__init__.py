@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from export.loading import ExportedModel
     from zoo.signature import ServedModel
 
-__all__ = ["load", "read_card", "resolve", "save"]
+__all__ = ["load", "load_keras", "read_card", "resolve", "save"]
 
 
 def load(model_dir: str | Path) -> "ExportedModel":
@@ -20,6 +20,13 @@ def load(model_dir: str | Path) -> "ExportedModel":
     from export.loading import ExportedModel
 
     return ExportedModel(version, card)
+
+
+def load_keras(path: str | Path) -> "ServedModel":
+    """Loads a run's `model.keras`, in safe mode."""
+    from export.keras_file import read_keras
+
+    return read_keras(Path(path))
 
 
 def save(model: "ServedModel", base: str | Path, **facts: Any) -> Path:

@@ -1,16 +1,15 @@
 """What an export must pass before it is published: it must run as C++ and TF Serving run it."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
-from numpy.typing import ArrayLike
 from tensorflow.core.framework import graph_pb2
-from tensorflow.core.protobuf import config_pb2, saved_model_pb2
+from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import op_def_registry
 
+from export.session import SessionModel
 from export.versions import EXAMPLE
 from zoo.errors import UserError
 from zoo.files import read_json
@@ -25,8 +24,8 @@ def check_export(folder: Path) -> None:
     if faults := sorted(set(unservable_ops(saved.meta_graphs[0].graph_def))):
         raise UserError(f"The model was not exported: TF Serving cannot run {', '.join(faults)}.")
     example = read_json(folder / EXAMPLE)
-    with session_signature(folder) as answer:
-        reply = answer(example["inputs"])
+    with contextlib.closing(SessionModel(folder)) as model:
+        reply = model.run(example["inputs"])
     for name, expected in example["outputs"].items():
         if not np.allclose(reply[name], expected, rtol=TOLERANCE, atol=TOLERANCE):
             raise UserError(f"The model was not exported: its {name} differs outside Python.")
@@ -46,34 +45,3 @@ def unservable_ops(graph: graph_pb2.GraphDef) -> Iterator[str]:
             definition = op_def_registry.get(op)
             if definition is not None and definition.is_stateful:
                 yield op
-
-
-@contextlib.contextmanager
-def session_signature(
-    folder: Path,
-) -> Iterator[Callable[[Mapping[str, ArrayLike]], dict[str, np.ndarray]]]:
-    """Loads an export into a session, which, as in C++, enforces no shapes of its own."""
-    level = tf.get_logger().level
-    tf.get_logger().setLevel("ERROR")  # The loader announces that it is deprecated.
-    with tf.compat.v1.Session(graph=tf.Graph()) as session:
-        try:
-            meta_graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
-        finally:
-            tf.get_logger().setLevel(level)
-        signature = meta_graph.signature_def["serving_default"]
-        # Session.run would refuse a wrong shape in Python, before the graph saw it.
-        run = session._make_callable_from_options(
-            config_pb2.CallableOptions(
-                feed=[signature.inputs[name].name for name in sorted(signature.inputs)],
-                fetch=[signature.outputs[name].name for name in sorted(signature.outputs)],
-            )
-        )
-
-        def answer(inputs: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
-            feeds = [
-                np.asarray(inputs[name], tf.as_dtype(signature.inputs[name].dtype).as_numpy_dtype)
-                for name in sorted(signature.inputs)
-            ]
-            return dict(zip(sorted(signature.outputs), run(*feeds), strict=True))
-
-        yield answer

@@ -8,6 +8,7 @@ import tensorflow as tf
 from google.protobuf.message import DecodeError
 from numpy.typing import ArrayLike
 
+from export.versions import SIGNATURE
 from zoo.errors import UserError
 from zoo.signature import call_signature
 
@@ -23,7 +24,7 @@ class ExportedModel:
             self._loaded = tf.saved_model.load(str(path))
         except (OSError, DecodeError, tf.errors.OpError) as error:
             raise UserError(f"{path} is damaged ({error}). Restore it or export again.") from None
-        self._signature = self._loaded.signatures["serving_default"]
+        self._signature = self._loaded.signatures[SIGNATURE]
         self.input_specs: dict[str, tf.TensorSpec] = self._signature.structured_input_signature[1]
 
     def serve(self, **inputs: ArrayLike) -> dict[str, np.ndarray]:

@@ -11,6 +11,7 @@ import tensorflow as tf
 from export import versions
 from export.card import FORMAT_VERSION, package_versions
 from export.checks import check_export
+from export.server_settings import write_batching
 from export.warmup import write_warmup
 from zoo.errors import TrainingDiverged
 from zoo.files import write_json
@@ -35,14 +36,16 @@ def write_export(model: ServedModel, folder: Path, facts: dict[str, Any]) -> Non
     archive = keras.export.ExportArchive()
     archive.track(model)
     endpoint = tf.function(serving_default, input_signature=signature, autograph=False)
-    archive.add_endpoint("serving_default", endpoint)
+    archive.add_endpoint(versions.SIGNATURE, endpoint)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     archive.write_out(str(folder), options=options, verbose=False)
 
-    card = {"format_version": FORMAT_VERSION, **model.card, **facts, "versions": package_versions()}
+    card = {"format_version": FORMAT_VERSION, **model.card, "scores": {}, **facts}
+    card["versions"] = package_versions()
     write_json(folder / versions.CARD, card)
     write_json(folder / versions.EXAMPLE, {"inputs": inputs, "outputs": outputs}, indent=None)
     write_warmup(folder, inputs)
+    write_batching(folder, model.kind)
     check_export(folder)
 
 

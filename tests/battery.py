@@ -1,12 +1,13 @@
 """Checks that every kind of model must pass."""
 
-import keras
+import contextlib
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import export
-from export.checks import session_signature
+from export.session import SessionModel
 from zoo.errors import UserError
 
 
@@ -23,7 +24,7 @@ def assert_same_weights(first, second):
 
 def check_keras_round_trip(model, folder):
     model.save(folder / "model.keras")
-    reloaded = keras.saving.load_model(folder / "model.keras", safe_mode=True)
+    reloaded = export.load_keras(folder / "model.keras")
     assert reloaded.card == model.card
     request = model.example_inputs()
     assert_same_reply(reloaded.serve(**request), model.serve(**request), tolerance=0)
@@ -43,10 +44,10 @@ def check_export(model, folder):
         (good[0], "must have shape"),
         (good * np.nan, "finite"),
     ]
-    with session_signature(version) as answer:
+    with contextlib.closing(SessionModel(version)) as session:
         for value, message in bad_requests:
             with pytest.raises(tf.errors.InvalidArgumentError, match=message):
-                answer({**request, prices: value})
+                session.run({**request, prices: value})
             with pytest.raises(UserError, match=message):
                 loaded.serve(**{**request, prices: value})
     return version

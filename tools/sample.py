@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 import export
 from trainers import cli
-from trainers.inputs import announce, prices_for
+from trainers.inputs import announce, data_for, prices_for, refuse_overwriting
 from trainers.progress import bar
 from trainers.runs import require_writable
 from zoo.config import Config, setting
@@ -43,9 +43,8 @@ def main(tool: ToolConfig, config: SampleConfig, data: DataConfig) -> None:
     output = Path(tool.output).expanduser()
     if output.suffix.lower() not in FORMATS:
         raise UserError(f"--output is {tool.output!r}; its name must end in {', '.join(FORMATS)}.")
-    if any(output.resolve() == Path(name).expanduser().resolve() for name in data.data):
-        raise UserError("--output is one of the --data files. Choose another name.")
     card = export.read_card(tool.model, kind="generator")
+    refuse_overwriting(output, data_for(card, data).data)
     prices = announce(prices_for([card], data))
     prices = prices.between(None, parse_date("date", tool.date) if tool.date else None)
     shape = (config.num_paths, (config.num_steps or card["horizon"]) + 1, len(card["assets"]))
@@ -62,7 +61,8 @@ def main(tool: ToolConfig, config: SampleConfig, data: DataConfig) -> None:
             _write_table(scratch, pieces, card["assets"])
     market = " of the simulated demo market" if prices.simulated else ""
     print(
-        f"Wrote {shape[0]:,} paths{market} of {shape[1] - 1} steps from {prices.dates[-1]:%Y-%m-%d} to {output}"
+        f"Wrote {shape[0]:,} paths{market} of {shape[1] - 1} steps from "
+        f"{prices.dates[-1]:%Y-%m-%d} to {output}"
     )
 
 

@@ -40,3 +40,10 @@ def prices_for(cards: Sequence[Mapping[str, Any]], data: DataConfig) -> Prices:
                 "This model was not trained on the demo market. Give its prices in --data."
             )
     return prices.select(cards[0]["assets"])
+
+
+def refuse_overwriting(output: str | Path, inputs: Sequence[str]) -> None:
+    if Path(output).expanduser().resolve() in {
+        Path(name).expanduser().resolve() for name in inputs
+    }:
+        raise UserError(f"--output is {output}, which this command reads. Choose another name.")

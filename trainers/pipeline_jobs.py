@@ -35,12 +35,9 @@ def errors_on(needed: Versions, name: str, seed: int, training: Prices) -> dict[
     """Returns each hedger's error on the paths of the generator `name`."""
     if name not in needed:
         raise UserError(f"It needs {name}, which failed.")
-    paths = export.load(needed[name])
-    return {
-        other: error_on_generator(export.load(version), paths, training, seed=seed)
-        for other, version in needed.items()
-        if other != name
-    }
+    hedgers = {other: export.load(version) for other, version in needed.items() if other != name}
+    errors = error_on_generator([*hedgers.values()], export.load(needed[name]), training, seed=seed)
+    return dict(zip(hedgers, errors, strict=True))
 
 
 def validate(

@@ -1,5 +1,6 @@
 """The base of every exported model: one guarded signature, shared by Python and the export."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -9,8 +10,11 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
+from zoo.config import Config
 from zoo.errors import UserError
+from zoo.files import plain
 from zoo.limits import MAX_BATCH
+from zoo.market import Candles, Prices
 
 Tensors = dict[str, tf.Tensor]
 # A scalar that must be true, and what to tell the caller when it is not.
@@ -25,6 +29,8 @@ class ServedModel(keras.Model):
     """
 
     kind: ClassVar[str]
+    # As JSON, since Keras would wrap a dict to track it.
+    _origin = "{}"
 
     def describe(self) -> dict[str, Any]:
         """Returns the card's `assets`, `history_length` and whatever labels a tensor."""
@@ -48,7 +54,27 @@ class ServedModel(keras.Model):
 
     @property
     def card(self) -> dict[str, Any]:
-        return {"kind": self.kind, **self.describe()}
+        return {"kind": self.kind, **self.describe(), **json.loads(self._origin)}
+
+    def record_origin(
+        self, data: Prices | Candles, config: Config, seed: int, **facts: Any
+    ) -> None:
+        """Puts what the model was trained on onto its card, and into its `.keras` file."""
+        origin = {
+            "simulated": data.simulated,
+            "train_start": data.dates[0],
+            "train_end": data.dates[-1],
+            "data_hash": data.digest(),
+            "data_notes": data.notes,
+            "flags": {**config.to_dict(), "seed": seed},
+        }
+        self._origin = json.dumps(plain(origin | facts))
+
+    def get_build_config(self) -> dict[str, Any]:
+        return {"origin": json.loads(self._origin)}
+
+    def build_from_config(self, config: dict[str, Any]) -> None:
+        self._origin = json.dumps(config["origin"])
 
     def call(self, inputs: Tensors) -> Tensors:
         return self.respond(**inputs)

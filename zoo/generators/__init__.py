@@ -21,7 +21,20 @@ from zoo.training.monitor import Monitor
 if TYPE_CHECKING:
     from zoo.generators.base import Generator
 
-__all__ = ["GENERATORS", "check_trainable", "fit_generator", "model_class", "sample"]
+__all__ = [
+    "GENERATORS",
+    "CegenConfig",
+    "CotganConfig",
+    "GarchConfig",
+    "GbmConfig",
+    "NeuralGarchConfig",
+    "SigganConfig",
+    "TsganConfig",
+    "check_trainable",
+    "fit_generator",
+    "model_class",
+    "sample",
+]
 
 GENERATORS: dict[str, type[GeneratorConfig]] = {
     config.generator: config
@@ -75,4 +88,5 @@ def fit_generator(
         config.to_dict(), assets=prices.assets, returns=kinds, rows=len(prices), seed=seed
     )
     model.fit_moves(training_moves(prices, kinds, config.jump_filter), monitor or Monitor())
+    model.record_origin(prices, config, seed)
     return model

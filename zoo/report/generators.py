@@ -69,7 +69,8 @@ def answer(results: Results) -> str:
     coverage = results[best]["scores"]["coverage"]
     warning = ", so it understates risk" if coverage < _LOW_COVERAGE else ""
     sentences.append(
-        f"The 90% band of {best} at step {test['steps']} covers {coverage:.0%} of outcomes{warning}."
+        f"The 90% band of {best} at step {test['steps']} covers {coverage:.0%} of "
+        f"outcomes{warning}."
     )
     if refused := test["refused"]:
         sentences.append(
@@ -102,9 +103,10 @@ def score_table(results: Results) -> Table:
         )
     caption = (
         f"Out of sample: forecasts from {len(best['origins'])} dates, {best['origins'][0]} to "
-        f"{best['origins'][-1]}, of {best['paths']:,} paths each. CRPS is the error of the forecast "
-        f"distribution of the return over 1 to {best['steps']} steps; energy and variogram score "
-        "the assets jointly. Lower is better. Brackets hold 95% block-bootstrap intervals."
+        f"{best['origins'][-1]}, of {best['paths']:,} paths each. CRPS is the error of the "
+        f"forecast distribution of the return over 1 to {best['steps']} steps; energy and "
+        "variogram score the assets jointly. Lower is better. Brackets hold 95% block-bootstrap "
+        "intervals."
     )
     return Table("generator_scores", caption, pd.DataFrame(rows))
 

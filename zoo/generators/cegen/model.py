@@ -17,7 +17,7 @@ from zoo.training.noise import NormalTable, choose, substream
 from zoo.training.optimizer import Descent
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Cegen(WindowGenerator[CegenConfig]):
     """An Euler scheme fitted to conditional laws, after Remlinger, Mikael and Elie (2022)."""
 

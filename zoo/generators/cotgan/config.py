@@ -10,9 +10,9 @@ from zoo.generators import config
 class CotganConfig(config.DeepConfig):
     generator = "cotgan"
 
-    steps: int = config.steps(2000)
+    steps: int = config.steps(4000)
     batch_size: int = config.batch_size(32, "Paths in each of two real and two generated batches.")
-    learning_rate: float = config.learning_rate(3e-3)
+    learning_rate: float = config.learning_rate(6e-3)
     width: int = config.width(32)
     noise: int = setting(
         10,

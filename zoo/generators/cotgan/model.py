@@ -10,16 +10,19 @@ from zoo.generators.cotgan import losses
 from zoo.generators.cotgan.config import CotganConfig
 from zoo.generators.cotgan.networks import Critic, LstmGenerator
 from zoo.generators.deep import WindowGenerator
-from zoo.generators.features import path_features
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
 from zoo.training.noise import NormalTable, choose, substream
 from zoo.training.optimizer import Descent
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Cotgan(WindowGenerator[CotganConfig]):
-    """A generator trained on a causal Sinkhorn divergence (Xu et al., 2020)."""
+    """A generator trained on a causal Sinkhorn divergence (Xu et al., 2020).
+
+    The transport cost is between daily moves. Between price levels it would see little but each
+    path's trend, and leave the paths flat.
+    """
 
     config_class = CotganConfig
 
@@ -28,8 +31,8 @@ class Cotgan(WindowGenerator[CotganConfig]):
         noise, width = max(self.settings.noise, assets), self.settings.width
         self.noise_size = 2 * noise
         self.generator = LstmGenerator(noise, assets, width, seeds)
-        self.critic_h = Critic(2 * assets, width, seeds)
-        self.critic_m = Critic(2 * assets, width, seeds)
+        self.critic_h = Critic(assets, width, seeds)
+        self.critic_m = Critic(assets, width, seeds)
 
     def window(self, noise: tf.Tensor, training: bool = False) -> tf.Tensor:
         fresh, lasting = tf.split(noise, 2, axis=1)
@@ -47,10 +50,9 @@ class CotganTraining:
 
     def __init__(self, model: Cotgan, windows: np.ndarray) -> None:
         self.model, config = model, model.settings
-        real = _features(tf.constant(windows.transpose(1, 2, 0), tf.float32))
-        self._real = tf.Variable(real, trainable=False)
+        self._real = tf.Variable(windows, trainable=False)
         # Two independent windows lie twice the total variance apart, on average.
-        self.epsilon = config.blur * 2 * float(real.numpy().var(axis=0).sum())
+        self.epsilon = config.blur * 2 * float(windows.var(axis=0).sum())
         shape = [config.horizon, model.noise_size, 2 * config.batch_size]
         self._noise = NormalTable(shape, model.seed)
         critics = [*model.critic_h.weights, *model.critic_m.weights]
@@ -67,8 +69,8 @@ class CotganTraining:
         model, config = self.model, self.model.settings
         real = tf.gather(self._real, choose(2 * config.batch_size, self._real.shape[0], seed))
         with tf.GradientTape() as tape:
-            fake = _features(model.window(self._noise.draw(substream(seed, 1)), training=True))
-            paths = tf.concat([real, fake], axis=0)
+            fake = model.window(self._noise.draw(substream(seed, 1)), training=True)
+            paths = tf.concat([real, tf.transpose(fake, [2, 0, 1])], axis=0)
             batches, m, h = (
                 tf.reshape(values, [4, config.batch_size, config.horizon, -1])
                 for values in (paths, model.critic_m(paths), model.critic_h(paths))
@@ -84,10 +86,6 @@ class CotganTraining:
         self._generating.apply(downhill)
         self._criticising.apply([-gradient for gradient in uphill])
         return {"divergence": divergence, "penalty": penalty}
-
-
-def _features(moves: tf.Tensor) -> tf.Tensor:
-    return tf.transpose(path_features(moves), [2, 0, 1])
 
 
 MODEL = Cotgan

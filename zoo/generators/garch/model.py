@@ -14,7 +14,7 @@ from zoo.stats.volatility import fit_garch, garch_variance
 from zoo.training.monitor import Monitor
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Garch(Generator[GarchConfig]):
     """Zero-mean GARCH(1,1), fitted as normal and driven by resampled whole days of residuals.
 

@@ -12,7 +12,7 @@ from zoo.generators.matrices import cholesky, second_moment
 from zoo.training.monitor import Monitor
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Gbm(Generator[GbmConfig]):
     """Independent normal moves with the maximum-likelihood covariance. Prices have no drift."""
 

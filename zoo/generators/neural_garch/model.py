@@ -24,7 +24,7 @@ _PULL_TO_YEAR = 0.2
 _CALIBRATION_ORIGINS, _CALIBRATION_PATHS = 250, 100
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class NeuralGarch(Generator[NeuralGarchConfig]):
     """A daily model trained by likelihood, and widened until its bands hold over the horizon.
 

@@ -10,7 +10,7 @@ from zoo.generators import config
 class SigganConfig(config.DeepConfig):
     generator = "siggan"
 
-    steps: int = config.steps(1000)
+    steps: int = config.steps(800)
     batch_size: int = config.batch_size(128, "Pasts in a training step.")
     learning_rate: float = config.learning_rate(5e-3)
     width: int = config.width(50)
@@ -19,4 +19,4 @@ class SigganConfig(config.DeepConfig):
     past_steps: int = setting(3, "Moves that the network sees.", minimum=2, maximum=20)
     future_steps: int = setting(3, "Moves that the loss sees.", minimum=2, maximum=20)
     depth: int = setting(2, "Depth of the signatures.", minimum=2, maximum=6)
-    join_moves: bool = setting(False, "Join the moves to their running total before signing.")
+    join_moves: bool = setting(True, "Join the moves to their running total before signing.")

@@ -23,7 +23,7 @@ from zoo.training.optimizer import Descent
 MAX_SIGNATURE_TERMS = 30_000
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Siggan(Generator[SigganConfig]):
     """Matches the expected signature of the future given the past (Ni et al., 2020)."""
 

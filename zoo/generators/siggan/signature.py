@@ -55,7 +55,7 @@ def _outer(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     return tf.reshape(product, [-1, *left.shape[1:-1], left.shape[-1] * right.shape[-1]])
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Signature(keras.layers.Layer):
     """`signature` as a layer: `[batch, points, channels]` to `[batch, terms]`."""
 

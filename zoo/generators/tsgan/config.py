@@ -10,7 +10,7 @@ from zoo.generators import config
 class TsganConfig(config.DeepConfig):
     generator = "tsgan"
 
-    steps: int = config.steps(500, "Steps in each of the three phases.")
+    steps: int = config.steps(400, "Steps in each of the three phases.")
     batch_size: int = config.batch_size(128)
     learning_rate: float = config.learning_rate(3e-3)
     width: int = config.width(24)

@@ -13,7 +13,7 @@ from zoo.generators.tsgan.training import MOVES_PER_LOGIT, TsganTraining, unifor
 from zoo.training.monitor import Monitor
 
 
-@keras.saving.register_keras_serializable("commodity_zoo")
+@keras.saving.register_keras_serializable(package="zoo")
 class Tsgan(WindowGenerator[TsganConfig]):
     """A GAN in a latent space that is learned with it (Yoon, Jarrett and van der Schaar, 2019).
 

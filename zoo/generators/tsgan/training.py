@@ -6,7 +6,6 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.features import path_features
 from zoo.generators.tsgan import losses
 from zoo.training.loop import Loop, Losses
 from zoo.training.noise import NormalTable, choose, substream
@@ -31,7 +30,7 @@ class TsganTraining:
         self.model, config = model, model.settings
         moves = tf.constant(windows, tf.float32)
         self._data = tf.Variable(tf.sigmoid(moves / MOVES_PER_LOGIT), trainable=False)
-        self._moments = losses.Moments.of(path_features(tf.transpose(moves, [1, 2, 0])))
+        self._moments = losses.Moments.of(losses.path_features(tf.transpose(moves, [1, 2, 0])))
         self._noise = NormalTable([config.horizon, model.noise_size, config.batch_size], model.seed)
 
         def descent(updates: int, *networks: keras.layers.Layer) -> Descent:
@@ -96,7 +95,7 @@ class TsganTraining:
                 "reconstruction": self._reconstruction(real, latent),
                 "supervised": self._supervised(latent),
                 "moments": losses.moment_loss(
-                    losses.Moments.of(path_features(moves)), self._moments
+                    losses.Moments.of(losses.path_features(moves)), self._moments
                 ),
                 "fooling": losses.fooling_loss(model.discriminator(fakes, training=True)),
             }

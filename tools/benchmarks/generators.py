@@ -1,0 +1,189 @@
+"""Measures the generators' quality, for docs/results/generators.md.
+
+laws       errors in recovering a known law
+paper      cells of the paper's Tables 1 and 2 won against GBM, with and without recolouring
+stability  training time to 2018, quadratic variation, and the extremes of 100,000 year-long paths
+forecast   CRPS and coverage, retrained each year and tested on the next
+"""
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tools.benchmarks.generator_laws import LAWS, recover
+from trainers import cli
+from trainers.executor import ClusterConfig, open_executor
+from zoo.config import Config, setting
+from zoo.files import plain
+from zoo.generators import GENERATORS, fit_generator
+from zoo.generators.config import DeepConfig, SampleConfig
+from zoo.generators.sampling import current_history, draw
+from zoo.generators.scores.paper import cells_won, score_in_sample
+from zoo.generators.scores.rolling import score_origins
+from zoo.market import Prices
+from zoo.market.config import DataConfig
+from zoo.stats.bootstrap import block_interval
+
+STUDIES = ("laws", "paper", "stability", "forecast")
+PAPER_DATES = ("2020-01-21", "2020-12-31")
+TRAILING = "gbm, trailing 252 days"
+STEPS = 30
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class BenchmarkConfig(Config):
+    study: tuple[str, ...] = setting(STUDIES, "What to measure.", choices=STUDIES)
+    generators: tuple[str, ...] = setting(tuple(GENERATORS), "Which.", choices=tuple(GENERATORS))
+    seeds: tuple[int, ...] = setting((0, 1, 2), "Every seed is printed.")
+    years: tuple[int, ...] = setting(tuple(range(2014, 2021)), "Test years of the forecast study.")
+
+
+def paper(name: str, seed: int, prices: Prices) -> dict[str, float]:
+    prices = prices.between(*PAPER_DATES)
+    gbm, model = (
+        fit_generator(GENERATORS[n](jump_filter=True), prices, seed=seed) for n in ("gbm", name)
+    )
+    rival, scores = (score_in_sample(m, prices, seed=seed) for m in (gbm, model))
+    return {
+        "cells won": cells_won(scores["cells"], rival["cells"]),
+        "without recolouring": cells_won(_raw_scores(model, prices, seed)["cells"], rival["cells"]),
+        "novelty": scores["novelty"],
+    }
+
+
+def stability(name: str, seed: int, prices: Prices) -> dict[str, float]:
+    prices = prices.between(None, "2018-12-31")
+    started = time.process_time()
+    model = fit_generator(GENERATORS[name](), prices, seed=seed)
+    seconds = time.process_time() - started
+    history, sampling = (
+        current_history(model, prices),
+        SampleConfig(num_paths=100_000, num_steps=252, seed=seed),
+    )
+    pieces = (piece / history[0, -1] for piece in draw(model, history, sampling))
+    low, high, broken = np.transpose([(p.min(), p.max(), (~np.isfinite(p)).sum()) for p in pieces])
+    ratios = [
+        scores(model, prices, seed=seed)["qvar_ratio"] for scores in (score_in_sample, _raw_scores)
+    ]
+    return {
+        "CPU seconds": seconds,
+        "not finite": broken.sum(),
+        "lowest price / start": low.min(),
+        "highest price / start": high.max(),
+        "worst gap in quadratic variation, %": 100 * np.abs(ratios[0] - 1).max(),
+        "without recolouring, %": 100 * np.abs(ratios[1] - 1).max(),
+    }
+
+
+def _raw_scores(model: Any, prices: Prices, seed: int) -> dict[str, Any]:
+    """Takes the recolouring out of a model, and scores its network alone."""
+    for layer in (layer for layer in model.layers if hasattr(layer, "colour")):
+        layer.colour.assign(np.eye(len(prices.assets)))
+        layer.shift.assign(np.zeros(layer.shift.shape))
+    return score_in_sample(model, prices, seed=seed)
+
+
+class TrailingGbm:
+    """GBM fitted afresh to each history, as a baseline that answers the generator signature."""
+
+    def __init__(self, assets: list[str]) -> None:
+        kinds = ["log"] * len(assets)
+        self.card = {"assets": assets, "returns": kinds, "history_length": 253, "horizon": STEPS}
+
+    def serve(self, **inputs: Any) -> dict[str, np.ndarray]:
+        history, random = inputs["history"], np.random.default_rng(inputs["seed"] % 2**63)
+        moves = np.diff(np.log(history), axis=1)
+        factor = np.linalg.cholesky(moves.mT @ moves / moves.shape[1])
+        shape = (len(history), inputs["num_paths"], inputs["num_steps"], history.shape[2])
+        drift = -np.square(moves).mean(axis=1)[:, None, None] / 2
+        drawn = np.insert(random.standard_normal(shape) @ factor.mT[:, None] + drift, 0, 0, axis=2)
+        return {"paths": history[:, None, -1:] * np.exp(drawn.cumsum(axis=2))}
+
+
+def forecast_year(name: str, seed: int, year: int, prices: Prices) -> dict[str, np.ndarray]:
+    """Scores every third origin whose 30 steps lie inside the year, on 1,000 paths."""
+    training = prices.between(None, f"{year - 1}-12-31")
+    model: Any = TrailingGbm(prices.assets)
+    if name != TRAILING:
+        model = fit_generator(GENERATORS[name](), training, seed=seed)
+    origins = np.flatnonzero(prices.dates.year == year)[:-STEPS:3]
+    scored = score_origins(model, prices, origins, num_paths=1000, seed=seed)
+    return scored["by_origin"] if scored else {}
+
+
+def forecast_table(config: BenchmarkConfig, prices: Prices, executor: Executor) -> pd.DataFrame:
+    names = ["garch", TRAILING, *(name for name in config.generators if name != "garch")]
+    jobs = {
+        (name, seed): [
+            executor.submit(forecast_year, name, seed, year, prices) for year in config.years
+        ]
+        for name in names
+        for seed in config.seeds
+    }
+    pooled = {
+        key: {
+            score: np.concatenate([job.result()[score] for job in years])
+            for score in years[0].result()
+        }
+        for key, years in jobs.items()
+    }
+    rows = {}
+    for (name, seed), scores in pooled.items():
+        pair = np.column_stack([s["crps"].mean(axis=1) for s in (scores, pooled["garch", seed])])
+        low, high = block_interval(
+            lambda x: 100 * (x[:, 0].sum() / x[:, 1].sum() - 1), pair, block=20
+        )
+        rows[name, seed] = {
+            "origins": len(pair),
+            "CRPS": scores["crps"].mean(),
+            "% above garch": 100 * (pair[:, 0].sum() / pair[:, 1].sum() - 1),
+            "its interval, low": low,
+            "its interval, high": high,
+            "energy": scores["energy"].mean(),
+            "% covered": 100 * scores["coverage"].mean(),
+            **dict(zip(prices.assets, 100 * scores["coverage"].mean(axis=0), strict=True)),
+            "first spread": 100 * scores["spread_coverage"][:, 0].mean(),
+            "% beyond 99% VaR": 50 * (scores["below_1"].mean() + scores["above_99"].mean()),
+        }
+    return pd.DataFrame(rows).T
+
+
+def _table(
+    executor: Executor,
+    job: Callable[..., Any],
+    names: Iterable[str],
+    seeds: Iterable[int],
+    *arguments: Any,
+) -> pd.DataFrame:
+    jobs = {(n, seed): executor.submit(job, n, seed, *arguments) for n in names for seed in seeds}
+    return pd.DataFrame({key: plain(job.result()) for key, job in jobs.items()}).T
+
+
+def main(config: BenchmarkConfig, data: DataConfig, cluster: ClusterConfig) -> None:
+    prices = data.load()
+    laws = [law for law, (name, _) in LAWS.items() if name in config.generators]
+    deep = [name for name in config.generators if issubclass(GENERATORS[name], DeepConfig)]
+    with open_executor(cluster, threads=1) as executor:
+        studies = {
+            "laws": lambda: _table(executor, recover, laws, config.seeds),
+            "paper": lambda: _table(executor, paper, deep, config.seeds, prices),
+            "stability": lambda: _table(
+                executor, stability, config.generators, config.seeds, prices
+            ),
+            "forecast": lambda: forecast_table(config, prices, executor),
+        }
+        for study in config.study:
+            table = studies[study]().stack().dropna().unstack(1, sort=False)
+            table["median"] = table.median(axis=1)
+            print(
+                f"\n{study}, by seed\n{table.to_string(float_format='{:.4g}'.format)}", flush=True
+            )
+
+
+if __name__ == "__main__":
+    cli.run(main, BenchmarkConfig, DataConfig, ClusterConfig)
