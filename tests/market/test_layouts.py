@@ -26,6 +26,8 @@ LAYOUTS = {
     ),
     "dated title": ("2024-04-14|" + dated("date,gas,oil", *PAIRS), TWO),
     "units": (dated("when,gas,oil|,EUR/MWh,USD/bbl", *PAIRS), TWO),
+    "details": (dated("Name,gas,oil|Lot size,1000,100|Currency,E,U$", *PAIRS), TWO),
+    "bid and last": (dated("date,Last,Bid", *PAIRS), ONE),
     "unnamed dates": (dated(",gas,oil", *PAIRS), TWO),
     "row numbers": (",date,gas|0,2020-01-10,1|1,2020-01-13,2|2,2020-01-14,3", {"gas": [1, 2, 3]}),
     "counters": (dated("date,Year,Index", "2020,1.5", "2020,2", "2020,3"), {"Index": [1.5, 2, 3]}),
@@ -97,6 +99,8 @@ FAULTS = {
         "date,gas,oil|2020-01-10,1,7|date,oil,gas|2020-01-13,8,2",
         "row 3: a second table",
     ),
+    "dates across": ("asset,2020-01-10,2020-01-13,2020-01-14|gas,1,2,3", "Transpose"),
+    "two currencies": (dated("date,gas", "€1", "€2", "$3"), "row 4"),
     "empty": ("", "is empty"),
 }
 
@@ -121,6 +125,14 @@ def test_columns_are_chosen_in_any_case_and_the_rest_are_not_parsed(tmp_path):
     assert read_prices(path, columns=["oil", "gas"]).assets == ["oil", "gas"]
     with pytest.raises(UserError, match=r"no asset named 'power'.*'GAS'"):
         read_prices(path, columns=["power"])
+
+
+def test_assets_that_share_no_date_are_not_stitched_together_unless_they_are_contracts(tmp_path):
+    text = "date,ticker,price|2020-01-10,{0},1|2020-01-13,{0},2|2020-01-14,{1},30|2020-01-15,{1},31"
+    with pytest.raises(UserError, match="0 dates in common"):
+        read_prices(write(tmp_path, text.format("gas", "oil")))
+    prices = read_prices(write(tmp_path, text.format("NGG20", "NGH20")))
+    assert prices.moves(["difference"]).ravel().tolist() == [1, 0, 1]
 
 
 def test_any_column_can_be_the_close(tmp_path):

@@ -61,6 +61,13 @@ def test_each_nearby_column_rolls_into_the_next(tmp_path):
     assert read_prices(path).moves(["difference"])[-1].tolist() == [4, 3]
 
 
+def test_columns_chosen_by_their_header_keep_their_rolls(tmp_path):
+    rows = ("G,9,10,9", "G,10,11,10", "H,16,15,14")
+    path = write(tmp_path, "date,contract,open,close,previous_close|" + MONTH_END.format(*rows))
+    prices = read_prices(path, columns=["close", "open"])
+    assert prices.moves(["difference"])[-1].tolist() == [1, 0]
+
+
 def test_candles_with_no_contracts_ask_for_a_rule(tmp_path):
     with pytest.raises(UserError, match="--rolls=nymex_ng"):
         read_candles(write(tmp_path, dated("date,close", 1, 2, 3)))

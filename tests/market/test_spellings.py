@@ -25,6 +25,7 @@ def with_dates(*dates):
         "%y-%m-%d",
         "%d-%b-%y",
         "%d%b%Y",
+        "%d\u00a0%b\u00a0%Y",
         "%b %d, %Y",
         "%A, %B %dth %Y",
         "%d. %m. %Y",
@@ -92,6 +93,9 @@ def test_numbers_that_read_both_ways_need_a_flag_or_a_neighbour(tmp_path):
     assert read_prices(path, decimal="comma").levels.gas.iloc[0] == 1.234
     path = write(tmp_path, dated("d;gas;oil", "1.234;5,5", "1.250;6", "1.199;7", separator=";"))
     assert read_prices(path).levels.gas.iloc[0] == 1234
+    path = write(tmp_path, dated("d;gas;oil", "1,234;5.5", "1,251;6", "1,199;7", separator=";"))
+    with pytest.raises(UserError, match="both ways"):
+        read_prices(path)
 
 
 @pytest.mark.parametrize("cell", ["", "N/A", "#N/A N/A", "null", ".", "-", "NaN", "#DIV/0!"])

@@ -6,8 +6,9 @@ import io
 import itertools
 import os
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow
@@ -18,11 +19,11 @@ from zoo.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES
 from zoo.market import names
 from zoo.market.hints import Hints
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ",;\t| "
-_SAMPLE_ROWS = 300
+_SAMPLE_ROWS, _BATCH_ROWS = 300, 10_000
 # A sheet with fewer is taken for release notes or a table of contents, if another has more.
 _LANDMARKS_OF_A_DATA_SHEET = 10
 
@@ -93,7 +94,7 @@ def _read_text(path: Path, is_landmark: Callable[[str], bool], encoding: str = "
         content = file.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
     _check_size(path.name, len(content))
     try:
-        text = io.StringIO(content.decode(encoding).removeprefix("\ufeff"), newline=None)
+        lines = io.StringIO(content.decode(encoding).removeprefix("\ufeff"), newline=None)
     except UnicodeError:
         raise UserError(
             f"{path.name} is not {encoding.upper()} text. Save it as CSV UTF-8, or name its "
@@ -101,25 +102,35 @@ def _read_text(path: Path, is_landmark: Callable[[str], bool], encoding: str = "
         ) from None
     except LookupError:
         raise UserError(f"--encoding={encoding} is unknown. Try cp1252 or utf-16.") from None
-    opening = [line[:10_000] for line in itertools.islice(text, _SAMPLE_ROWS)]
+    opening = [line[:10_000] for line in itertools.islice(lines, _SAMPLE_ROWS)]
     separator = max(_SEPARATORS, key=lambda mark: _lines_cut(opening, mark, is_landmark))
-    text.seek(0)
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, lines, width = [], [0], 0
+    lines.seek(0)
+    rows = _numbered_rows(lines, separator, path.name)
+    parts, widths = [pd.DataFrame()], [pd.Series(dtype=int)]
+    # In batches, since Python's strings take ten times the room of a table's.
+    while batch := dict(itertools.islice(rows, _BATCH_ROWS)):
+        index = pd.Index(batch.keys())
+        parts.append(_tidy(itertools.zip_longest(*batch.values(), fillvalue=""), index))
+        widths.append(pd.Series(map(len, batch.values()), index))
+    return Grid(path.name, path.stem, pd.concat(parts).fillna(""), separator, pd.concat(widths))
+
+
+def _numbered_rows(
+    lines: Iterable[str], separator: str, label: str
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number, width = 1, 1
     try:
         for row in reader:
-            rows.append(row)
-            lines.append(reader.line_num)
             width = max(width, len(row))
-            _check_shape(path.name, len(rows), max(width, 1))
+            _check_shape(label, number, width)
+            yield number, row
+            number = reader.line_num + 1
     except csv.Error as error:
         raise UserError(
-            f"{path.name}, row {lines[-1] + 1}: a quotation mark is out of place or a cell is "
-            f"too long ({error}). Mend that row."
+            f"{label}, row {number}: a quotation mark is out of place or a cell is too long "
+            f"({error}). Mend that row."
         ) from None
-    index = pd.Index(lines[:-1]) + 1
-    cells = _tidy(itertools.zip_longest(*rows, fillvalue=""), index)
-    return Grid(path.name, path.stem, cells, separator, pd.Series(map(len, rows), index))
 
 
 def _lines_cut(lines: list[str], separator: str, is_landmark: Callable[[str], bool]) -> int:
@@ -227,5 +238,8 @@ def _spell(cell: object) -> str:
 
 
 def _tidy(columns: Iterable[Sequence[str]], rows: pd.Index) -> pd.DataFrame:
-    stripped = (pd.Series(column, rows, dtype=str).str.strip() for column in columns)
+    texts = (pd.Series(column, rows, dtype=str) for column in columns)
+    stripped = (
+        text.str.replace("[\u00a0\u202f\u2009]", " ", regex=True).str.strip() for text in texts
+    )
     return pd.DataFrame(dict(enumerate(stripped)), rows)

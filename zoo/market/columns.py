@@ -67,22 +67,26 @@ class Columns:
         """Settles a column in which every number reads both ways, as 1,234 does."""
         if self.hints.decimal:
             return self.hints.decimal[0]
-        # A workbook's typed cells say nothing about how its text is written.
-        if self.grid.separator and len(self._marks) == 1:
-            return next(iter(self._marks))
         marked = digits[digits.str.contains("[.,]")]
-        has_comma = "," in marked.iloc[0]
+        own, other = ("comma", "point") if "," in marked.iloc[0] else ("point", "comma")
+        semicolons = self.grid.separator == ";"
+        # A workbook's typed cells say nothing about how its text is written.
+        neighbours = self._marks if self.grid.separator else set()
+        if neighbours == {own}:
+            return own
         if names.role(name) == "volume":
-            return "point" if has_comma else "comma"
-        # 987 beside 1.012 suggests thousands, whatever the separator suggests.
+            return other
+        # Semicolons speak for decimal commas, so there other columns' points settle nothing.
+        if neighbours == {other} and not (semicolons and own == "comma"):
+            self.note(f"took the {own} in {name!r} to part thousands; see --decimal.")
+            return other
+        # 987 beside 1.012 suggests thousands, and so does a column of round numbers like 1.500.
         if not digits.str.fullmatch(r"[+-]?\d{3}").any():
-            if self.grid.separator != ";" and not has_comma:
-                return "point"
-            # Between semicolons either mark is common, and 1.500 is more likely a round number.
-            if self.grid.separator == ";" and not marked.str.endswith("0").all():
-                mark = "comma" if has_comma else "point"
-                self.note(f"took the {mark} in {name!r} for the decimal mark; see --decimal.")
-                return mark
+            if not semicolons and own == "point":
+                return own
+            if semicolons and not neighbours and not marked.str.endswith("0").all():
+                self.note(f"took the {own} in {name!r} for the decimal mark; see --decimal.")
+                return own
         raise UserError(
             f"{self.label}, column {name!r}: the numbers read both ways, like "
             f"{marked.iloc[0]!r} on row {marked.index[0]}. Name the decimal mark with "

@@ -37,7 +37,7 @@ _ORDERS = {
 
 
 def may_be_date(text: str) -> bool:
-    return bool(_ANY_DATE.fullmatch(text.strip()))
+    return bool(_ANY_DATE.fullmatch(" ".join(text.split())))
 
 
 def look_like_dates(column: pd.Series) -> pd.Series:

@@ -10,6 +10,8 @@ from zoo.market import names
 from zoo.market.table import Table
 
 _LABEL_ROLES = ("counter", "date", "asset")
+# Beside a close these describe the same market. Without one they may be all that there is.
+_QUOTES = ("bid", "ask", "offer", "vwap")
 _HOUR = r"[Hh]?\d\d?(?::\d\d| ?-|$)"
 
 
@@ -52,7 +54,9 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
     for name in wanted:
         column = _column(table, name)
         if key is None and column is not None and names.find(name, found) is None:
-            listings.append(Listing(name, table, {"close": column}, table.body.index))
+            own = [listing.columns for listing in listings if listing.columns["close"] == column]
+            fields = own[0] if own else {**_contract(table), "close": column}
+            listings.append(Listing(name, table, fields, table.body.index))
     if not listings:
         raise _no_close(table)
     used = {key, *(column for listing in listings for column in listing.columns.values())}
@@ -79,7 +83,14 @@ def asset_column(table: Table) -> int | None:
         if 2 * table.body[column].nunique() <= len(table.body)
     }
     best = min(repeats_left, key=repeats_left.__getitem__, default=None)
-    return best if best is not None and repeats_left[best] < table.days.duplicated().sum() else None
+    if best is not None and repeats_left[best] < table.days.duplicated().sum():
+        return best
+    # Assets that share no date are still several, unless their names are those of contracts.
+    for column in table.with_role("asset")[:1]:
+        labels = table.body[column].str.lower()
+        if labels[labels != ""].nunique() > 1 and not labels.str.contains(r"\d|^$").all():
+            return column
+    return None
 
 
 def rows_by_asset(table: Table, key: int) -> dict[str, pd.Index]:
@@ -121,6 +132,10 @@ def _fields(header: dict[int, str]) -> dict[str, int]:
     return {role: column for role, column in roles.items() if role in names.BAR_ROLES}
 
 
+def _contract(table: Table) -> dict[str, int]:
+    return _fields({column: table.header[column] for column in table.with_role("contract")})
+
+
 def _unknown(table: Table) -> list[int]:
     return [
         column
@@ -153,7 +168,9 @@ def _candles(table: Table, closes: list[int]) -> list[Listing]:
     has_range = bool({"open", "high", "low"} & set(fields))
     rivals = _rivals(table, fields["close"]) if "close" in fields else []
     seconds = [c for c in unknown if (names.nearby(table.header[c]) or ("", 0))[1] == 2]
-    others = [column for column in unknown if column not in seconds]
+    others = [
+        c for c in unknown if c not in seconds and names.words(table.header[c]) not in _QUOTES
+    ]
     if len(closes) == 1 and (has_range or names.role(table.header[closes[0]])):
         fields["close"] = closes[0]
     elif closes or ("close" not in fields and not has_range):
@@ -168,9 +185,10 @@ def _candles(table: Table, closes: list[int]) -> list[Listing]:
         fields["second"] = seconds[0]
     name = table.grid.stem
     for column in table.with_role("asset")[:1]:
-        if table.body[column].nunique() == 1:
-            name = table.body[column].iloc[0]
-        elif names.words(table.header[column]) in ("symbol", "ticker", "ric"):
+        labels = table.body[column][table.body[column] != ""]
+        if labels.str.lower().nunique() == 1:
+            name = labels.iloc[0]
+        else:
             # With one row a date, a symbol that changes is that of the contract.
             fields.setdefault("contract", column)
     table.note(f"took the close of {name!r} from column {table.header[fields['close']]!r}.")
@@ -211,9 +229,7 @@ def _wide(table: Table, closes: list[int]) -> list[Listing]:
             assets = {c: found for c, found in assets.items() if c not in header or c in closes}
             assets[fields["close"]] = (asset, fields)
     places = {names.nearby(name): column for column, (name, _) in assets.items()}
-    shared = _fields({column: table.header[column] for column in table.with_role("contract")})
-    if len(assets) == 1:
-        shared = _fields(table.header)
+    shared = _fields(table.header) if len(assets) == 1 else _contract(table)
     listings = []
     for column in closes or sorted(assets):
         name, fields = assets[column]

@@ -57,6 +57,9 @@ def parse_numbers(
     fits = _fits(digits)
     mark = max(fits, key=lambda candidate: fits[candidate].sum())
     _require(fits[mark], given, locate)
+    if (signed := given.str.contains("[$€£¥]")).any():
+        signs = given[signed].str.replace("[^$€£¥]", "", regex=True)
+        _require(signs == signs.iloc[0], given, locate)
     if fits["point"].all() and fits["comma"].all() and digits.str.contains("[.,]").any():
         mark = settle(digits)
     if mark == "comma":
@@ -85,7 +88,6 @@ def _digits(column: pd.Series, *, suffixes: bool) -> pd.Series:
     if text.str.fullmatch(_SIMPLE).all():
         return text
     for pattern, replacement in (
-        ("[\u00a0\u202f\u2009]", " "),
         ("[\u2212\u2013]", "-"),
         (rf"^([-+(]?) *{_CURRENCY} *", r"\1"),
         (rf" *(?:{_CURRENCY}|p)(\)?)$", r"\1"),

@@ -66,8 +66,8 @@ def read_records(
 def _find_table(grid: Grid, hints: Hints, wanted: dict[str, str], required: list[str]) -> Columns:
     cells = grid.cells[(grid.cells != "").any(axis=1)]
     known = cells.head(100).map(lambda cell: wanted.get(names.words(cell)))
-    header_row = known.nunique(axis=1).idxmax() if len(known) else None
-    header = pd.Series() if header_row is None else known.loc[header_row].dropna()
+    header_row = known.nunique(axis=1).idxmax() if len(known) else 0
+    header = pd.Series() if known.empty else known.loc[header_row].dropna()
     if header.empty or header.duplicated().any() or not set(required) <= set(header):
         raise UserError(
             f"{grid.label} needs a header with one column each of {names.listed(required)}. "

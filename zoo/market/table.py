@@ -48,8 +48,10 @@ def _blocks(grid: Grid, notes: list[str]) -> list[tuple[Grid, int]]:
     if not found:
         raise UserError(
             f"{grid.label} has no rows with a date. It needs a header, then a row a day with a "
-            "date such as 2020-01-31 in one column and the prices in others."
+            "date such as 2020-01-31 or 31 Jan 2020 in one column and the prices in others."
         )
+    if len(found) > 2 and dates.look_like_dates(cells[max(found)]).sum() == 1:
+        raise UserError(f"{grid.label}: the dates run along a row. Transpose it, to a row a day.")
     if not cells[list(found)].equals(grid.cells[list(found)]):
         notes.append(f"{grid.label}: read the dates from spreadsheet (1900) or Unix serials.")
     grid = dataclasses.replace(grid, cells=cells)
@@ -107,13 +109,16 @@ def _table(grid: Grid, date: int, hints: Hints, notes: list[str]) -> Table:
     below = cells if header_row is None else cells.loc[header_row + 1 :]
     undated = below.drop(index=rows, errors="ignore")
     check_widths(grid, below, rows, header, header_row)
-    _check_undated(grid.label, undated, date, filled, rows[-1])
+    skipped = _skippable(grid.label, undated, date, filled, rows)
     if header_row is not None:
         _check_same_header(grid.label, undated.loc[rows[0] : rows[-1]], cells.loc[header_row], date)
-    days = dates.parse_dates(cells[date].loc[rows], grid.label, hints.date_order)
-    times = dates.times_of_day(cells[date].loc[rows])
+    # A long table repeats each date for every asset.
+    written = cells[date].loc[rows]
+    distinct = written.drop_duplicates()
+    days = written.map(dates.parse_dates(distinct, grid.label, hints.date_order).set_axis(distinct))
+    times = written.map(dates.times_of_day(distinct).set_axis(distinct))
     table = Table(grid, hints, header[filled].to_dict(), body[filled], notes, days, times)
-    if len(skipped := undated.index[undated.index > rows[0]]):
+    if len(skipped):
         table.note(f"skipped {count(len(skipped), 'row')} with no date, from row {skipped[0]}.")
     if empty := [name for name in header.drop(index=[date, *filled]) if name]:
         table.note(f"left out the empty {names.listed(empty)}.")
@@ -165,18 +170,24 @@ def _check_same_header(label: str, undated: pd.DataFrame, header: pd.Series, dat
         )
 
 
-def _check_undated(
-    label: str, undated: pd.DataFrame, date: int, filled: list[int], last: int
-) -> None:
-    """Refuses prices with no date. Text may stand anywhere, and totals below the table."""
+def _skippable(
+    label: str, undated: pd.DataFrame, date: int, filled: list[int], rows: pd.Index
+) -> pd.Index:
+    """Refuses prices with no date, and returns the other undated rows that are worth a note.
+
+    Text may stand anywhere. Numbers may be totals below the table, or labelled details above it.
+    """
     if undated.empty:
-        return
+        return undated.index
+    labels = undated[date]
     has_numbers = undated[filled].apply(numerals.are_numbers).any(axis=1)
-    is_summary = undated[date].str.contains(r"(?i)total|average|mean|^(?:sum|min|max|count)")
-    is_footer = (undated.index > last) & ~undated[date].str.contains(r"\d")
-    if (broken := has_numbers & ~is_summary & ~is_footer).any():
+    is_summary = labels.str.contains(r"(?i)total|average|mean|^(?:sum|min|max|count)")
+    is_above = (undated.index < rows[0]) & ~numerals.are_missing(labels)
+    is_outside = (is_above | (undated.index > rows[-1])) & ~labels.str.contains(r"\d")
+    if (broken := has_numbers & ~is_summary & ~is_outside).any():
         row = broken.idxmax()
         raise UserError(
-            f"{label}, row {row}: it has numbers, but {undated.at[row, date][:40]!r} is not a "
-            "date. Write one such as 2020-01-31, or remove the row."
+            f"{label}, row {row}: it has numbers, but {labels[row][:40]!r} is not a date. "
+            "Write one such as 2020-01-31, or remove the row."
         )
+    return undated.index[has_numbers | (undated.index > rows[0])]
