@@ -39,7 +39,7 @@ def main(tool: ToolConfig, config: RiskConfig, data: DataConfig) -> None:
     table = measure_risk(export.load(tool.model), prices, positions, config)
     market = " (simulated demo market)" * prices.simulated
     print(f"\nLosses in the money of the prices, from {prices.dates[-1]:%Y-%m-%d}{market}:")
-    cash = {name: "{:,.2f}".format for name in table.columns[3:]}
+    cash = dict.fromkeys(table.columns[3:], "{:,.2f}".format)
     print(table.to_string(index=False, formatters=cash, na_rep="-"))
     if tool.output:
         write_text(Path(tool.output).expanduser(), to_csv(table))

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from zoo.config import Config, setting
 
-THREADS_VARIABLE = "TF_NUM_INTRAOP_THREADS"
+THREAD_VARIABLES = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -32,14 +32,14 @@ def silence_tensorflow() -> None:
 def pin_threads(threads: int) -> None:
     """Fixes the thread count, on which the last bits of trained weights depend."""
     silence_tensorflow()
-    for name in (THREADS_VARIABLE, "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"):
+    for name in THREAD_VARIABLES:
         os.environ[name] = str(threads)
     threadpool_limits(threads)
 
 
 def settings() -> dict[str, str | None]:
     """Returns what a model card records so that a run can be repeated bit for bit."""
-    names = {"threads": THREADS_VARIABLE, "onednn": "TF_ENABLE_ONEDNN_OPTS"}
+    names = {"threads": THREAD_VARIABLES[0], "onednn": "TF_ENABLE_ONEDNN_OPTS"}
     return {key: os.environ.get(name) for key, name in names.items()}
 
 

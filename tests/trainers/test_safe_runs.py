@@ -119,7 +119,7 @@ def test_a_loss_that_blows_up_exports_nothing(tmp_path):
 def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path, monkeypatch):
     monkeypatch.setattr(generator, "fit_generator", lambda *_, **__: pytest.fail("It trained."))
     (tmp_path / "file").touch()
-    with pytest.raises(UserError, match="Cannot write to .*--output_dir"):
+    with pytest.raises(UserError, match=r"Cannot write to .*--output_dir"):
         train(tmp_path / "file" / "out")
 
 

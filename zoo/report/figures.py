@@ -27,8 +27,7 @@ def panels(count: int = 1, *, columns: int = 2, height: float = 2.8) -> tuple[Fi
 def to_png(figure: Figure) -> bytes:
     # An asset named "$/bbl ($)" is text, not a formula.
     for text in figure.findobj(Text):
-        if "mathdefault" not in text.get_text():
-            text.set_parse_math(False)
+        text.set_parse_math(False)
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=110)
     return buffer.getvalue()

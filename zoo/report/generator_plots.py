@@ -36,8 +36,9 @@ def loss_curves(curves: Mapping[str, Mapping[str, Mapping[str, list[float]]]]) -
             panel.plot(losses["step"], losses[key], ".-", markersize=2, label=key.replace("_", " "))
         if len(losses) > 2:
             panel.set_yscale("symlog", linthresh=0.01)
+            panel.yaxis.set_major_formatter("{x:g}")
         panel.set(title=name if len(curves[name]) == 1 else f"{name}: {phase}", xlabel="Step")
-        panel.legend(fontsize=7)
+        panel.legend(fontsize=6, framealpha=0.6)
     return Plot("generator_losses", "In sample: training losses.", figure)
 
 

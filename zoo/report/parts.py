@@ -5,6 +5,7 @@ import math
 import textwrap
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -29,7 +30,7 @@ class Table:
 
     def formatted(self) -> pd.DataFrame:
         """Returns the cells as text. The index is not shown."""
-        return self.frame.map(format_cell)
+        return self.frame.apply(_format_column)
 
     def __str__(self) -> str:
         return f"{textwrap.fill(self.caption, 100)}\n{self.formatted().to_string(index=False)}"
@@ -64,3 +65,14 @@ def format_cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)
+
+
+def _format_column(column: pd.Series) -> pd.Series:
+    """Gives a column of floats one number of decimals, so that they line up."""
+    if column.dtype.kind != "f" or not np.isfinite(column.abs().max()):
+        return column.map(format_cell)
+    digits = np.floor(np.log10(column.abs().max() or 1.0))
+    most = int(np.clip(3 - digits, 0, 12))
+    needed = (n for n in range(most) if np.allclose(column.round(n), column, 1e-9, 0, True))
+    decimals = next(needed, most)
+    return column.map(lambda value: "-" if math.isnan(value) else f"{value:,.{decimals}f}")

@@ -10,8 +10,8 @@ from zoo.generators import config
 class CotganConfig(config.DeepConfig):
     generator = "cotgan"
 
-    steps: int = config.steps(4000)
-    batch_size: int = config.batch_size(32, "Paths in each of two real and two generated batches.")
+    steps: int = config.steps(2500)
+    batch_size: int = config.batch_size(64, "Paths in each of two real and two generated batches.")
     learning_rate: float = config.learning_rate(6e-3)
     width: int = config.width(32)
     noise: int = setting(

@@ -40,9 +40,9 @@ class Cotgan(WindowGenerator[CotganConfig]):
         return self.generator(inputs, training=training)
 
     def learn_windows(self, windows: np.ndarray, monitor: Monitor) -> None:
-        training = CotganTraining(self, windows)
-        loop = Loop("cotgan", training.step, losses=["divergence", "penalty"], state=training.state)
-        loop.run(self.settings.steps, seed=self.seed, monitor=monitor)
+        CotganTraining(self, windows).loop().run(
+            self.settings.steps, seed=self.seed, monitor=monitor
+        )
 
 
 class CotganTraining:
@@ -60,7 +60,10 @@ class CotganTraining:
             Descent(weights, config.learning_rate, decay_steps=config.steps, beta_1=0.5)
             for weights in (model.generator.weights, critics)
         )
-        self.state = [*self._generating.state, *self._criticising.state]
+
+    def loop(self) -> Loop:
+        state = [*self._generating.state, *self._criticising.state]
+        return Loop("cotgan", self.step, losses=["divergence", "penalty"], state=state)
 
     def transport_costs(self, costs: tf.Tensor) -> tf.Tensor:
         return losses.transport_cost(costs, self.epsilon, self.model.settings.sinkhorn_iterations)

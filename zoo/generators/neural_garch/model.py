@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from zoo.generators.base import YEAR, Generator, normals
 from zoo.generators.deep import draw_once
-from zoo.generators.matrices import cholesky, matrix_power
+from zoo.generators.matrices import cholesky, matrix_power, transport_map
 from zoo.generators.neural_garch.config import NeuralGarchConfig
 from zoo.generators.neural_garch.dynamics import Forecaster, Market, advance, remember
 from zoo.generators.recurrence import State, scan
@@ -19,6 +19,7 @@ from zoo.training.monitor import Monitor
 _MEMORY = len(Market._fields)
 # A path's volatility stays below this many times today's, or the year's if that is higher.
 _CEILING = 3.0
+_ECHO_DECAY = 0.75
 # Single days favour a short memory. By the horizon, the year's volatility gets this much more say.
 _PULL_TO_YEAR = 0.2
 _CALIBRATION_ORIGINS, _CALIBRATION_PATHS = 250, 100
@@ -43,6 +44,7 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         self.correlation = self.fixed("correlation", assets, assets)
         self.shock_scale = self.fixed("shock_scale", assets, 1)
         self.lasting_factor = self.fixed("lasting_factor", assets, assets)
+        self.echo = self.fixed("echo", assets, assets)
         self.drift_doubt = self.fixed("drift_doubt", assets, 1)
 
     def condition(self, past: tf.Tensor) -> tf.Tensor:
@@ -68,7 +70,7 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         ceiling = _CEILING * tf.maximum(self.forecaster.volatility(today), today.year)
 
         def step(shock: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
-            market, age = Market(*carried[:-1]), carried[-1]
+            market, recent, age = Market(*carried[:_MEMORY]), *carried[_MEMORY:]
             fade = tf.exp(tf.minimum(1 - age, 0.0))
             # Tomorrow's volatility is known best, so the error in it grows over the horizon.
             doubt = tf.exp(fade * tf.sqrt(tf.minimum(age, 1.0)) * error)
@@ -76,10 +78,11 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
             volatility += _PULL_TO_YEAR * tf.minimum(age, 1.0) * (today.year - volatility)
             volatility = tf.minimum(volatility * doubt, ceiling)
             mean = drift + self.forecaster.expected_move(market) if config.trend else drift
-            move = volatility * (shock + fade * mean)
-            return move, [*advance(market, move), age + 1 / config.horizon]
+            move = volatility * (shock + tf.matmul(self.echo, recent) + fade * mean)
+            recent = shock + _ECHO_DECAY * (recent - shock)
+            return move, [*advance(market, move), recent, age + 1 / config.horizon]
 
-        return scan(step, shocks, [*today, tf.constant(0.0)])
+        return scan(step, shocks, [*today, tf.zeros_like(today.year), tf.constant(0.0)])
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         from zoo.generators.neural_garch import likelihood  # Sampling does not need TFP.
@@ -101,6 +104,8 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         scale = np.maximum(shocks.std(axis=1, keepdims=True), 1e-3)
         self.shock_scale.assign(scale)
         self.pool.fill((matrix_power(_correlation(shocks), -0.5) @ (shocks / scale)).T, self.seed)
+        if config.trend:
+            self.echo.assign(_echo(shocks, config.horizon))
         # Assets agree more over weeks than over a day, and lasting errors follow the former.
         totals = overlapping(surprises[-1].numpy().T, config.horizon).sum(axis=1)
         self.lasting_factor.assign(cholesky(_correlation(totals.T)))
@@ -127,6 +132,18 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         # A drift of x volatilities a day multiplies the variance by about 1 + horizon x^2.
         doubt = np.sqrt(np.clip(needed**2 - 1, 0, 3) / config.horizon)
         self.drift_doubt.assign(doubt[:, None])
+
+
+def _echo(shocks: np.ndarray, horizon: int) -> np.ndarray:
+    """Returns how much of each asset's shock reaches each other asset over the following days.
+
+    Thin markets follow liquid ones with a lag that is too diffuse for the daily likelihood to
+    find. This is the least response that turns the daily correlation into that over the horizon.
+    """
+    daily, lasting = _correlation(shocks), _correlation(overlapping(shocks.T, horizon).sum(1).T)
+    windows = shocks.shape[1] / horizon
+    trust = windows / (windows + 3 * len(shocks))
+    return trust * (transport_map(daily, lasting) - np.eye(len(shocks)))
 
 
 def _correlation(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,92 @@
+"""Times one piece of work here and in a peer, each in a fresh process, with its peak memory."""
+
+import dataclasses
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from trainers.flags import SHIPPED
+from trainers.runtime import THREAD_VARIABLES, available_cores
+
+
+@dataclasses.dataclass(frozen=True)
+class Contest:
+    """Each side is `MODULE:FUNCTION`, taking `size`, `threads` and `options`, giving seconds.
+
+    Attributes:
+        peers: By name; the fastest counts. Those under `peers/` run in the peers' environment.
+        target: How many times faster we aim to be.
+        process_a_core: Run one single-threaded process on each core and add up their rates, in
+            place of the better of one thread and all.
+    """
+
+    work: str
+    ours: str
+    peers: Mapping[str, str]
+    target: float
+    options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    process_a_core: bool = False
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str = ""
+
+
+def run_process(command: Sequence[Any], *, threads: int = 0, fails: bool = False) -> Run:
+    """Returns a command's wall time, the peak memory of its largest process, and its output."""
+    pinned = dict.fromkeys(THREAD_VARIABLES, str(threads)) if threads else {}
+    environment = {**os.environ, **pinned}
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [*map(str, command)], cwd=SHIPPED, env=environment, stdout=out, stderr=err
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - started, status
+        out.seek(0)
+        err.seek(0)
+        if bool(status) != fails:
+            raise RuntimeError(f"{command} ended with status {status}:\n{err.read()[-3000:]}")
+        return Run(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+def hold(contest: Contest, size: str, peer_python: str) -> dict[str, Any]:
+    ours = _best(contest, contest.ours, size, peer_python)
+    peers = {name: _best(contest, side, size, peer_python) for name, side in contest.peers.items()}
+    peer = min(peers, key=lambda name: peers[name].seconds)
+    return {
+        "work": contest.work,
+        "size": size,
+        "ours, ms": 1000 * ours.seconds,
+        "ours, MB": ours.peak_mb,
+        "peer": peer,
+        "peer, ms": 1000 * peers[peer].seconds,
+        "peer, MB": peers[peer].peak_mb,
+        "times faster": peers[peer].seconds / ours.seconds,
+        "target": contest.target,
+    }
+
+
+def _best(contest: Contest, side: str, size: str, peer_python: str) -> Run:
+    python = peer_python if side.startswith("tools.benchmarks.peers.") else sys.executable
+
+    def measure(threads: int) -> Run:
+        arguments = json.dumps({"size": size, "threads": threads, **contest.options})
+        command = [python, "-m", "tools.benchmarks.peers.timing", side, arguments]
+        run = run_process(command, threads=threads)
+        return Run(json.loads(run.output.splitlines()[-1]), run.peak_mb)
+
+    cores = available_cores()
+    if not contest.process_a_core:
+        return min(map(measure, {1, cores}))
+    with ThreadPoolExecutor(cores) as pool:
+        runs = list(pool.map(measure, [1] * cores))
+    return Run(1 / sum(1 / run.seconds for run in runs), sum(run.peak_mb for run in runs))
