@@ -2,14 +2,15 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import export
 from export.versions import refitted
 from trainers import cli, generator
 from trainers.driver import Metrics, Training, read_metrics, train_and_export
-from trainers.inputs import announce
+from trainers.inputs import announce, data_for, prices_for
 from trainers.runs import RunConfig
 from zoo.config import Config, setting
 from zoo.errors import UserError
@@ -24,6 +25,10 @@ from zoo.market.config import DataConfig
 from zoo.market.prices import RETURN_KINDS, Prices
 from zoo.market.split import Split, SplitConfig
 from zoo.model import Model
+from zoo.training.monitor import Monitor
+
+if TYPE_CHECKING:
+    from zoo.signature import ServedModel
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -61,7 +66,7 @@ def train(
         )
     split = _after_generator(split, card, prices)
 
-    def fitter(source: Path) -> Any:
+    def fitter(source: Path) -> Callable[[Prices, Monitor], "ServedModel"]:
         return lambda rows, monitor: fit_hedger(
             config, export.load(source), rows, seed=run.seed, monitor=monitor
         )
@@ -103,29 +108,11 @@ def _after_generator(split: SplitConfig, card: dict[str, Any], prices: Prices) -
 
 
 def _score(hedger: Model, prices: Prices, split: Split) -> Metrics:
-    prices, in_sample, test = prices.between(split.start, None), None, None
-    with contextlib.suppress(NoOptionFits):
-        in_sample = backtest(
-            hedger, prices, split.start, split.train_end, fit_until=split.train_end
-        )
-    with contextlib.suppress(NoOptionFits):
-        test = backtest(hedger, prices)
-    return hedging_metrics(hedger.card, test=test, in_sample=in_sample)
-
-
-def _generators_data(data: DataConfig, card: dict[str, Any]) -> tuple[DataConfig, Prices]:
-    """Reads the files that the generator was trained on, if `data` names none."""
-    flags = card.get("flags", {})
-    if data.data or not flags.get("data"):
-        return data, data.load()
-    data = DataConfig(**{name: flags[name] for name in data.to_dict() if name in flags})
-    if all(Path(name).expanduser().is_file() for name in data.data):
-        prices = data.load()
-        if prices.between(card["train_start"], card["train_end"]).digest() == card["data_hash"]:
-            return data, prices
-    raise UserError(
-        f"The generator's prices, {', '.join(data.data)}, have moved or changed. Give --data."
-    )
+    prices, backtests = prices.between(split.start, None), []
+    for first, last in ((split.start, split.train_end), (None, None)):
+        with contextlib.suppress(NoOptionFits):
+            backtests.append(backtest(hedger, prices, first, last))
+    return hedging_metrics(hedger.card, backtests)
 
 
 def main(
@@ -135,8 +122,9 @@ def main(
     if generator_dir:
         if source.returns:
             raise UserError("A hedger takes --returns from its generator. Give it to that trainer.")
-        data, prices = _generators_data(data, export.read_card(generator_dir, kind="generator"))
-        announce(prices)
+        card = export.read_card(generator_dir, kind="generator")
+        data = data_for(card, data)
+        prices = announce(prices_for([card], data))
     else:
         prices = announce(data.load())
         Contract.settle(config, prices, prices.return_kinds())

@@ -33,14 +33,13 @@ def yearly_errors(
     prices: Prices, year: int, generator: str, config: HedgerConfig, seed: int
 ) -> pd.DataFrame:
     """Returns the errors of one year's options: a row a date, a column an asset and method."""
-    last_seen = f"{year - 1}-12-31"
-    training = prices.between(None, last_seen)
+    training = prices.between(None, f"{year - 1}-12-31")
     model = fit_generator(GENERATORS[generator](), training, seed=seed)
     errors = {}
     for asset in prices.assets:
         settings = dataclasses.replace(config, underlying=(asset,))
         hedger = fit_hedger(settings, model, training, seed=seed)
-        errors[asset] = backtest(hedger, prices, last=f"{year}-12-31", fit_until=last_seen).errors
+        errors[asset] = backtest(hedger, prices, last=f"{year}-12-31").errors
     return pd.concat(errors, axis=1, names=["asset", "method"])
 
 

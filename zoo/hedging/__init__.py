@@ -6,6 +6,7 @@ TensorFlow is imported on first use.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from zoo.hedging.book import BookHedge, hedge_book, read_book
 from zoo.hedging.config import HedgerConfig, OptionConfig
 from zoo.hedging.periods import Date
 from zoo.hedging.requests import todays_request
@@ -20,11 +21,14 @@ if TYPE_CHECKING:
 __all__ = [
     "HEDGER",
     "Backtest",
+    "BookHedge",
     "HedgerConfig",
     "OptionConfig",
     "backtest",
     "error_on_generator",
     "fit_hedger",
+    "hedge_book",
+    "read_book",
     "todays_request",
 ]
 
@@ -52,17 +56,14 @@ def backtest(
     last: Date = None,
     *,
     option: OptionConfig = AT_THE_MONEY,
-    fit_until: Date = None,
 ) -> Backtest:
     """Hedges every option whose life lies from `first` to `last`, beside the baselines.
 
-    Args:
-        first: By default, the day after the last that the hedger or its generator trained on.
-        fit_until: The baselines' last training date. By default, the day before the first sale.
+    By default `first` is the last date that the hedger or its generator trained on.
     """
     from zoo.hedging.backtesting import run_backtest
 
-    return run_backtest(hedger, prices, first, last, option, fit_until)
+    return run_backtest(hedger, prices, first, last, option)
 
 
 def error_on_generator(

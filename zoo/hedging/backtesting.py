@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import tensorflow as tf
 
 from zoo.hedging import ledger
 from zoo.hedging.baselines import ClosedForm, covariance_forecasts, formula_name
 from zoo.hedging.config import OptionConfig
 from zoo.hedging.contract import Contract, per_instrument
-from zoo.hedging.periods import Date, NoOptionFits, last_seen, option_life, sale_rows
+from zoo.hedging.periods import Date, NoOptionFits, option_life, sale_rows, seen_until
 from zoo.hedging.results import HEDGER, NO_HEDGE, Backtest
 from zoo.hedging.scenarios import draw_scenarios
 from zoo.hedging.strategies import Options, follow, run_hedger
@@ -24,18 +23,14 @@ FEWEST_MOVES = 20
 
 
 def run_backtest(
-    hedger: Model,
-    prices: Prices,
-    first: Date,
-    last: Date,
-    option: OptionConfig,
-    fit_until: Date,
+    hedger: Model, prices: Prices, first: Date, last: Date, option: OptionConfig
 ) -> Backtest:
     card = hedger.card
     contract = Contract.from_card(card)
     prices, days = prices.select(contract.assets).between(None, last), option_life(card, option)
-    origins = sale_rows(card, prices, first, days)
-    training_rows = origins[0] if fit_until is None else len(prices.between(None, fit_until))
+    origins, seen = sale_rows(card, prices, first, days), seen_until(card, prices)
+    # The baselines may learn from all that the hedger could, and from all before the first sale.
+    training_rows = max(origins[0], len(prices.between(None, seen)) if seen else 0)
     if training_rows <= FEWEST_MOVES:
         training_rows = FEWEST_MOVES + 1
         origins = origins[origins >= training_rows]
@@ -66,14 +61,14 @@ def run_backtest(
         outcomes["Whalley-Wilmott, blend"] = blend.whalley_wilmott(card["risk_aversion"])
     common_premium = outcomes[f"{formula}, blend"].premium
     outcomes[NO_HEDGE] = follow(options, common_premium, lambda _, position: position)
-    seen = last_seen(card)
     return Backtest(
         card=card,
         option=dataclasses.replace(option, days=days),
         dates=prices.dates[origins],
-        end=prices.dates[origins[-1] + days],
-        in_sample=seen is not None and prices.dates[origins[0]] < pd.Timestamp(seen),
+        calendar=prices.dates,
+        in_sample=seen is not None and prices.dates[origins[0] + 1] <= seen,
         skipped=int((~priced).sum()),
+        strikes=options.strikes,
         notionals=options.notionals,
         common_premium=common_premium,
         outcomes=outcomes,

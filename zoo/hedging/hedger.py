@@ -1,6 +1,5 @@
 """The deep hedger, as it is served."""
 
-import json
 from typing import Any
 
 import keras
@@ -18,7 +17,7 @@ LARGEST_PRICE = 1e10
 SMALLEST_PRICE = 1e-10
 
 
-@keras.saving.register_keras_serializable(package="zoo")
+@keras.saving.register_keras_serializable("commodity_zoo")
 class Hedger(ServedModel):
     """Gives the hedge and premium of an option at any strike and life, from raw prices.
 
@@ -28,22 +27,16 @@ class Hedger(ServedModel):
     Args:
         contract: A `Contract`, as on the card.
         settings: A `HedgerConfig` as a dict, with its `history_length` settled.
-        origin: What the card says of the dates and the generator that it was trained on.
     """
 
     kind = "hedger"
 
     def __init__(
-        self,
-        contract: dict[str, Any],
-        settings: dict[str, Any],
-        origin: dict[str, Any],
-        name: str = "hedger",
+        self, contract: dict[str, Any], settings: dict[str, Any], name: str = "hedger"
     ) -> None:
         super().__init__(name=name)
         self.contract = Contract.from_card({"kind": self.kind, **contract})
         self.settings = HedgerConfig(**settings)
-        self._origin = json.dumps(origin)  # Keras would wrap a dict to track it.
         self.market = MarketState(
             self.contract, self.settings.history_length, self.settings.horizon
         )
@@ -54,7 +47,6 @@ class Hedger(ServedModel):
         return {
             "contract": self.contract.to_card(),
             "settings": self.settings.to_dict(),
-            "origin": json.loads(self._origin),
             "name": self.name,
         }
 
@@ -63,7 +55,6 @@ class Hedger(ServedModel):
         return {
             **self.contract.to_card(),
             **{name: getattr(self.settings, name) for name in shown},
-            **json.loads(self._origin),
         }
 
     def input_specs(self) -> dict[str, tf.TensorSpec]:
@@ -114,7 +105,7 @@ class Hedger(ServedModel):
         outputs = self.policy.network(frame, position)
         lower, upper = self.policy.band(frame, outputs)
         hedge = within(position, lower, upper) if self.contract.has_costs else lower
-        premium = self.policy.premiums(frame, outputs, position, hedge)["premium"]
+        premium = self.policy.premiums(frame, outputs, position)["premium"]
         # Far out of the money, rounding can leave a difference of two terms just below zero.
         return {"hedge": hedge, "premium": tf.nn.relu(premium)}
 

@@ -23,6 +23,12 @@ def last_seen(card: Mapping[str, Any]) -> str | None:
     return max(filter(None, dates), default=None)
 
 
+def seen_until(card: Mapping[str, Any], prices: Prices) -> pd.Timestamp | None:
+    """As `last_seen`, but the demo market's dates say nothing about real prices."""
+    seen, same_market = last_seen(card), card.get("simulated", prices.simulated) == prices.simulated
+    return pd.Timestamp(seen) if seen and same_market else None
+
+
 def option_life(card: Mapping[str, Any], option: OptionConfig) -> int:
     days = option.days or card["horizon"]
     if not card["averaging_days"] <= days <= card["horizon"]:
@@ -36,11 +42,13 @@ def option_life(card: Mapping[str, Any], option: OptionConfig) -> int:
 def sale_rows(card: Mapping[str, Any], prices: Prices, first: Date, days: int) -> np.ndarray:
     """Returns the rows from `first` that have a whole history before them and `days` after.
 
-    By default `first` is the day after the last that training saw.
+    By default they start on the last date that training saw, whose next move is new.
     """
-    if first is None and (seen := last_seen(card)):
-        first = pd.Timestamp(seen) + pd.Timedelta(days=1)
-    start = 0 if first is None else prices.dates.searchsorted(pd.Timestamp(first))
+    if first is not None:
+        start = prices.dates.searchsorted(pd.Timestamp(first))
+    else:
+        first = seen_until(card, prices)
+        start = len(prices.between(None, first)) - 1 if first else 0
     rows = np.arange(max(start, card["history_length"] - 1), len(prices) - days)
     if not len(rows):
         since = "" if first is None else f" from {pd.Timestamp(first):%Y-%m-%d}"

@@ -141,9 +141,7 @@ class Policy(keras.layers.Layer):
             lower, upper = (within(edge, *limits) for edge in (lower, upper))
         return lower, upper
 
-    def premiums(
-        self, frame: Tensors, outputs: Tensors, position: tf.Tensor, hedge: tf.Tensor
-    ) -> Tensors:
+    def premiums(self, frame: Tensors, outputs: Tensors, position: tf.Tensor) -> Tensors:
         """Returns the `premium` and, under CVaR, the `threshold` at which the tail begins."""
         forward, strike, output = frame["forward"], frame["strike"], outputs["volatility"][..., 0]
         if self._config.closed_form:
@@ -152,7 +150,12 @@ class Policy(keras.layers.Layer):
         else:
             value = tf.nn.relu(forward - strike) + frame["life_move"] * tf.nn.softplus(output - 1)
         if self._contract.has_costs:
-            traded = tf.stop_gradient(tf.abs(hedge - position) + tf.abs(hedge))
+            lower, upper = self.band(frame, outputs)
+            hedge, middle = within(position, lower, upper), 0.5 * (lower + upper)
+            # Trade to the band today and close in the end. Inside the band, the cost of being off
+            # its middle grows until at the edge it is worth trading.
+            adrift = tf.square(hedge - middle) / (upper - lower + closed_forms.TINY)
+            traded = tf.stop_gradient(tf.abs(hedge - position) + adrift + tf.abs(middle))
             value += tf.reduce_sum(frame["unit_costs"] * traded, -1)
         if "loading" not in outputs:
             return {"premium": value}

@@ -1,7 +1,7 @@
 """The outcome of a backtest, and its scores with intervals."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +27,7 @@ class Backtest:
     """One option for each of `dates`, hedged by each method.
 
     Attributes:
-        end: The last expiry.
+        calendar: Every date of the prices.
         in_sample: Whether the hedger or its generator trained on any of the moves.
         skipped: Options left out because an asset with log returns was not above zero.
         common_premium: The closed form's price at the blended volatility.
@@ -37,9 +37,10 @@ class Backtest:
     card: Mapping[str, Any]
     option: OptionConfig
     dates: pd.DatetimeIndex
-    end: pd.Timestamp
+    calendar: pd.DatetimeIndex
     in_sample: bool
     skipped: int
+    strikes: np.ndarray
     notionals: np.ndarray
     common_premium: np.ndarray
     outcomes: dict[str, "Outcome"]
@@ -48,6 +49,22 @@ class Backtest:
     def errors(self) -> pd.DataFrame:
         """Each method's replication error by date of sale, in % of the notional."""
         return pd.DataFrame(self._percentages()[:, 0], self.dates, list(self.outcomes))
+
+    @property
+    def hedges(self) -> pd.DataFrame:
+        """What the deep hedger charged for each option, and held for it on each date."""
+        outcome, days = self.outcomes[HEDGER], self.option.days
+        rows = self.calendar.get_indexer(self.dates)[:, None] + np.arange(days)
+        held = zip(self.card["instruments"], outcome.hedges.T, strict=True)
+        columns = {
+            "sold": self.dates.repeat(days),
+            "strike": self.strikes.repeat(days),
+            "premium": outcome.premium.repeat(days),
+            "date": self.calendar[rows.ravel()],
+            "days_left": np.tile(np.arange(days, 0, -1), len(rows)),
+            **{f"hedge_{name}": units.ravel() for name, units in held},
+        }
+        return pd.DataFrame(columns)
 
     def table(self) -> pd.DataFrame:
         """Returns each method's scores, in % of the notional.
@@ -86,7 +103,7 @@ class Backtest:
         }
         summary = {
             "dates": self.dates,
-            "end": self.end,
+            "end": self.calendar[self.calendar.get_loc(self.dates[-1]) + self.option.days],
             "in_sample": self.in_sample,
             "skipped": self.skipped,
             "option": self.option.to_dict(),
@@ -115,15 +132,14 @@ class Backtest:
         return np.array([error, errors.mean(0), tail, costs.mean(0), turnover.mean(0), risk])
 
 
-def hedging_metrics(
-    card: Mapping[str, Any], *, test: Backtest | None, in_sample: Backtest | None = None
-) -> dict[str, Any]:
+def hedging_metrics(card: Mapping[str, Any], backtests: Iterable[Backtest]) -> dict[str, Any]:
     """Returns what `metrics.json` holds. `scores` are out of sample unless they say otherwise."""
     terms = ("payoff", "underlying", "weights", "instruments", "averaging_days", "cost_rate")
     metrics: dict[str, Any] = {
         "terms": {name: card[name] for name in (*terms, "risk", "risk_aversion", "cvar_level")},
-        "test": test and test.summary(),
-        "in_sample": in_sample and in_sample.summary(),
+        "test": None,
+        "in_sample": None,
+        **{"in_sample" if one.in_sample else "test": one.summary() for one in backtests},
     }
     scores = {}
     if summary := metrics["test"]:

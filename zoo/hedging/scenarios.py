@@ -14,6 +14,7 @@ from zoo.training.seeds import derive_seed
 PATHS_PER_START = 16
 # Prices handled at a time, which bounds the memory of sampling and of reading histories.
 PIECE = 4_000_000
+_TREND_DECAYS = np.array([0.0, 0.8, 0.94, 0.985], np.float32)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,7 +109,20 @@ def moves_of(paths: np.ndarray, is_log: np.ndarray) -> np.ndarray:
 
 
 def without_drift(scenarios: Scenarios, is_log: np.ndarray) -> Scenarios:
-    """Takes the mean over all paths out of each step's move."""
-    drift = np.pad(moves_of(scenarios.paths, is_log).mean(0, dtype=float), [(1, 0), (0, 0)])
-    paths = scenarios.paths / (1 + drift * is_log).cumprod(0) - (drift * ~is_log).cumsum(0)
+    """Takes out of each move its step's mean, and all that recent moves of any asset predict."""
+    moves, past = moves_of(scenarios.paths, is_log), moves_of(scenarios.histories, is_log)
+    ages = np.arange(past.shape[1])[::-1, None]
+    trend = np.tensordot(past, _TREND_DECAYS**ages, (1, 0)).astype(np.float32)[scenarios.starts]
+    trends = np.empty((moves.shape[1], len(moves), trend[0].size), np.float32)
+    for step, move in enumerate(moves.swapaxes(0, 1)):
+        trends[step] = trend.reshape(len(moves), -1)
+        trend = _TREND_DECAYS * trend + move[..., None]
+    trends -= trends.mean(1, keepdims=True, dtype=float)
+    trends /= trends.std((0, 1)) + 1e-30
+    gram = np.sum(trends.swapaxes(1, 2) @ trends, 0, dtype=float)
+    covariances = np.sum(trends.swapaxes(1, 2) @ moves.swapaxes(0, 1), 0, dtype=float)
+    predicted = trends @ (np.linalg.pinv(gram, 1e-5) @ covariances).astype(np.float32)
+    drift = predicted.swapaxes(0, 1) + moves.mean(0, dtype=float)
+    total = np.pad(drift, [(0, 0), (1, 0), (0, 0)]).cumsum(1)
+    paths = scenarios.paths * np.exp(-total * is_log) - total * ~is_log
     return dataclasses.replace(scenarios, paths=paths.astype(np.float32))

@@ -7,7 +7,6 @@ import threading
 import numpy as np
 import tensorflow as tf
 
-from zoo.files import plain
 from zoo.hedging import ledger
 from zoo.hedging.calibration import calibrate
 from zoo.hedging.config import YEAR_OF_PRICES, HedgerConfig
@@ -34,8 +33,8 @@ def train(
     length = config.history_length or max(1, min(YEAR_OF_PRICES, len(prices) // 3))
     config = dataclasses.replace(config, history_length=length)
     facts = {name: generator.card[name] for name in GENERATOR_FACTS if name in generator.card}
-    origin = {"generator": facts, "train_start": prices.dates[0], "train_end": prices.dates[-1]}
-    hedger = Hedger(contract.to_card(), config.to_dict(), plain(origin))
+    hedger = Hedger(contract.to_card(), config.to_dict())
+    hedger.record_origin(prices, config, seed, generator=facts)
     batches = max(1, config.pool_paths // config.batch_size)
 
     @functools.lru_cache(maxsize=1)
@@ -131,7 +130,7 @@ class Trainer:
         with tf.GradientTape() as tape:
             outputs, hedges = self._roll_out(frame, live)
             positions = tf.pad(hedges[:-1], [[1, 0], [0, 0], [0, 0]])
-            amounts = self.policy.premiums(frame, outputs, positions, hedges)
+            amounts = self.policy.premiums(frame, outputs, positions)
             gains, costs, _ = ledger.flows(contract, paths, hedges)
             net = gains - costs if contract.has_costs else gains
             pnl = tf.reduce_sum(net, 0) - payoff

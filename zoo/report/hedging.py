@@ -18,9 +18,9 @@ TITLE = "Does the deep hedger beat the closed form?"
 def section(metrics: Values) -> Section:
     terms, test, in_sample = metrics["terms"], metrics["test"], metrics["in_sample"]
     parts: list[Table | Plot] = []
-    if test:
-        parts += [_table("hedging", terms, test), _gaps(terms, test), _errors(test)]
-    if in_sample:
+    if main := test or in_sample:
+        parts += [_table("hedging", terms, main), _gaps(terms, main), _errors(main)]
+    if test and in_sample:
         parts.append(_table("hedging_in_sample", terms, in_sample))
     return Section(TITLE, answer(metrics), parts)
 
