@@ -68,13 +68,13 @@ def first_unseen(
         raise UserError("A card gives no train_end, so no date is known to be new to its model.")
     # A hedger has also seen whatever its generator trained on.
     seen = max(
-        str(last_seen(card) if card["kind"] == "hedger" else card["train_end"])
+        pd.Timestamp(last_seen(card) if card["kind"] == "hedger" else card["train_end"])
         for card in (candidate, incumbent)
     )
-    if dates[-1] <= pd.Timestamp(seen):
+    if dates[-1] <= seen:
         raise UserError(
-            f"One of the versions trained up to {seen}, and the data has no later row. Give newer "
-            "data, or choose a version with --version alone."
+            f"One of the versions trained up to {seen:%Y-%m-%d}, and the data has no later row. "
+            "Give newer data, or choose a version with --version alone."
         )
     return dates[dates > seen][0]
 
@@ -110,8 +110,9 @@ def _generators(
                 "after. Give more data, or choose a version with --version alone."
             )
         series.append(pd.Series(scored["by_origin"]["crps"].mean(axis=1), scored["origins"]))
+        overlap = scored["overlap"]
     measure = f"CRPS over {steps} steps (lower is better)"
-    return _paired(measure, series, lambda rows: rows.mean(axis=0), -1, scored["overlap"])
+    return _paired(measure, series, lambda rows: rows.mean(axis=0), -1, overlap)
 
 
 def _hedgers(

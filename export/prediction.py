@@ -66,9 +66,10 @@ def _hedge(model: Model, prices: Prices, terms: dict[str, Any]) -> pd.DataFrame:
     if "average" in terms and "average" not in request:
         raise UserError(f"--average is for an asian option, and this is a {model.card['payoff']}.")
     reply = model.serve(**request)
-    option = {name: request[name] for name in ("strike", "days_left", "average") if name in request}
+    shown = ("strike", "days_left", "average")
+    option = {name: request[name] for name in shown if name in request}
     hedges = zip(model.card["instruments"], reply["hedge"].T, strict=True)
-    units = {f"hedge_{name}": column for name, column in hedges}
+    units: dict[str, np.ndarray] = {f"hedge_{name}": column for name, column in hedges}
     return pd.DataFrame({**option, "premium": reply["premium"], **units})
 
 
@@ -76,6 +77,6 @@ def _position(model: Model, candles: Candles, terms: dict[str, Any]) -> pd.DataF
     request = trader_request(candles, model.card, **terms)
     reply = model.serve(**request)
     sides = ("votes_short", "votes_flat", "votes_long")
-    votes = dict(zip(sides, np.transpose(reply["votes"]), strict=True))
-    asked = {name: request[name] for name in ("open", "position")}
+    votes: dict[str, np.ndarray] = dict(zip(sides, np.transpose(reply["votes"]), strict=True))
+    asked: dict[str, np.ndarray] = {name: request[name] for name in ("open", "position")}
     return pd.DataFrame({**asked, "target": reply["target"], **votes})

@@ -125,9 +125,9 @@ def _list(base: Path) -> None:
     for version in versions.list_versions(base):
         card = export.read_card(base / str(version))
         score = _HEADLINES[card["kind"]]
-        facts = {key: card.get(key) for key in ("trainer", "train_end", "test_end", "refit")}
+        facts = {key: card.get(key) or "-" for key in ("trainer", "train_end", "test_end", "refit")}
         rows.append({"version": version, **facts, score: card.get("scores", {}).get(score)})
-    print(pd.DataFrame(rows).fillna("-").to_string(index=False))
+    print(pd.DataFrame(rows).astype({score: float}).to_string(index=False, na_rep="-"))
     print("Each score is from its version's own test period; --compare uses the same dates.")
     for entry in promotion.read_log(base):
         scored = entry.get("comparison")

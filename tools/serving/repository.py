@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from grpc import StatusCode
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
+from tensorflow_serving.apis.get_model_status_pb2 import ModelVersionStatus as Status
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 from export.session import SessionModel
@@ -16,7 +17,6 @@ from export.versions import SIGNATURE
 from export.warmup import read_warmup
 
 MAX_REQUEST_BYTES = 128 * 2**20
-Status = get_model_status_pb2.ModelVersionStatus
 
 
 class Refusal(Exception):
