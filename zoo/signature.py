@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 import keras
@@ -70,11 +71,11 @@ class ServedModel(keras.Model):
         }
         self._origin = json.dumps(plain(origin | facts))
 
-    def get_build_config(self) -> dict[str, Any]:
-        return {"origin": json.loads(self._origin)}
+    def save_assets(self, dir_path: str) -> None:
+        (Path(dir_path) / "origin.json").write_text(self._origin)
 
-    def build_from_config(self, config: dict[str, Any]) -> None:
-        self._origin = json.dumps(config["origin"])
+    def load_assets(self, dir_path: str) -> None:
+        self._origin = (Path(dir_path) / "origin.json").read_text()
 
     def call(self, inputs: Tensors) -> Tensors:
         return self.respond(**inputs)
@@ -109,7 +110,8 @@ def call_signature(
         raise UserError(f"The model takes {', '.join(specs)}, but was given {', '.join(inputs)}.")
     tensors = {name: _as_tensor(name, inputs[name], spec) for name, spec in specs.items()}
     try:
-        return {name: value.numpy() for name, value in function(**tensors).items()}
+        # numpy() would copy the reply, which takes a tenth of a large request's time.
+        return {name: value._numpy() for name, value in function(**tensors).items()}
     except tf.errors.InvalidArgumentError as error:
         refusal = re.search(r"assertion failed: \[(.*)\]", error.message)
         if refusal is None:

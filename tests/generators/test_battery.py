@@ -21,7 +21,7 @@ levels = market(0.02 * correlated(400, 12, 0.4, seed=1), "log").levels
 levels = levels.assign(
     asset0=levels["asset0"] / 1e4,
     asset1=levels["asset1"] * 500,
-    asset2=levels["asset2"] - levels["asset2"].median(),
+    asset2=levels["asset2"] - levels["asset2"].iloc[-1],
     asset3=levels["asset4"],
 )
 WIDE = Prices.from_levels(levels)

@@ -94,7 +94,7 @@ def plain_cotgan(size: str, threads: int) -> float:
         _, f, g = tf.while_loop(
             lambda done, *_: done < 100, iterate, (0, 0 * scores[:, :1], 0 * scores[:1])
         )
-        return tf.reduce_sum(tf.exp(scores + f + g) * cost) / len(cost)
+        return tf.reduce_sum(tf.exp(scores + f + g) * cost) / cost.shape[0]
 
     class Plain(CotganTraining):
         def transport_costs(self, costs: tf.Tensor) -> tf.Tensor:

@@ -28,6 +28,7 @@ class Market(NamedTuple):
     medium: tf.Tensor
     slow: tf.Tensor
     year: tf.Tensor
+    usual: tf.Tensor
     trend: tf.Tensor
     surprise: tf.Tensor
 
@@ -58,7 +59,10 @@ def remember(past: tf.Tensor) -> tuple[Market, tf.Tensor]:
     surprises = _surprise(past, mediums, year)
     fast, medium, slow = (average(sizes, half_life) for half_life in _HALF_LIVES)
     trend = average(surprises, _TREND_HALF_LIFE)
-    return Market(fast, medium, slow, year, trend, surprises[-1]), surprises
+    # The training period's volatility, which is 1, gives way to the year's where they differ much.
+    distance = tf.math.log(year)
+    usual = year * tf.exp(-distance * tf.exp(-2 * tf.square(distance)))
+    return Market(fast, medium, slow, year, usual, trend, surprises[-1]), surprises
 
 
 def advance(market: Market, move: tf.Tensor) -> Market:
@@ -70,7 +74,7 @@ def advance(market: Market, move: tf.Tensor) -> Market:
     )
     surprise = _surprise(move, medium, market.year)
     trend = surprise + _decay(_TREND_HALF_LIFE) * (market.trend - surprise)
-    return Market(fast, medium, slow, market.year, trend, surprise)
+    return Market(fast, medium, slow, market.year, market.usual, trend, surprise)
 
 
 class Forecaster(keras.layers.Layer):
@@ -95,9 +99,7 @@ class Forecaster(keras.layers.Layer):
         self.built = True
 
     def volatility(self, market: Market) -> tf.Tensor:
-        # The training period's volatility is 1. It counts only while it is near the year's.
-        usual = tf.clip_by_value(tf.ones_like(market.year), market.year / 1.5, market.year * 1.5)
-        sizes = tf.stack([*market[:4], usual])
+        sizes = tf.stack(market[:5])
         blended = tf.tensordot(tf.nn.softmax(self.blend.value), sizes, 1)
         ratios = sizes[:3] / blended - 1
         others = tf.matmul(tf.abs(self.peers.value), ratios[1])

@@ -41,7 +41,7 @@ def likelihood_loop(
     correlation: np.ndarray,
     config: NeuralGarchConfig,
 ) -> Loop:
-    """Takes each day's `Market` as `[6, assets, days]` and its next move, `[assets, days]`."""
+    """Takes each day's `Market` as `[fields, assets, days]` and its next move, `[assets, days]`."""
     assets, days = moves.shape
     data = tf.Variable(np.concatenate([states, moves[None]]).transpose(2, 0, 1), trainable=False)
     descent = Descent(forecaster.trainable_weights, config.learning_rate, decay_steps=config.steps)

@@ -1,9 +1,14 @@
 """The signature of piecewise linear paths, to any depth, in differentiable TensorFlow ops."""
 
+from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 import keras
 import tensorflow as tf
+
+# Up to this many terms, XLA runs a sum several times faster when it is written out.
+_FEW_ROWS = 8
 
 
 def signature_size(channels: int, depth: int) -> int:
@@ -41,18 +46,43 @@ def mean_signature(paths: tf.Tensor, depth: int) -> tf.Tensor:
         factor = running[0] + moves / level
         for lower in range(2, level):
             factor = running[lower - 1] + _outer(factor, moves / (level - lower + 1))
-        left, right = (
-            tf.reshape(x, [-1, group * (points - 1), x.shape[-1]]) for x in (factor, moves)
-        )
-        levels.append(tf.reshape(tf.matmul(left, right, transpose_a=True), [-1, channels**level]))
+        levels.append(_summed_outer(*(_merge(x, group * (points - 1)) for x in (factor, moves))))
         if level < depth:
-            running.append(tf.cumsum(_outer(factor, moves), axis=2, exclusive=True))
+            running.append(_before(_outer(factor, moves)))
     return tf.concat(levels, axis=1) / group
 
 
+def _merge(x: tf.Tensor, rows: int) -> tf.Tensor:
+    return tf.reshape(x, [-1, rows, x.shape[-1]])
+
+
 def _outer(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-    product = left[..., :, None] * right[..., None, :]
-    return tf.reshape(product, [-1, *left.shape[1:-1], left.shape[-1] * right.shape[-1]])
+    product = _summed_outer(_merge(left, 1), _merge(right, 1))
+    return tf.reshape(product, [-1, *left.shape[1:-1], product.shape[-1]])
+
+
+def _before(increments: tf.Tensor) -> tf.Tensor:
+    """Returns the exclusive running sum over `[batch, group, moves, terms]`."""
+    steps = tf.unstack(increments, axis=2)
+    if len(steps) > _FEW_ROWS:
+        return tf.cumsum(increments, axis=2, exclusive=True)
+    return tf.stack(list(accumulate(steps[:-1], initial=tf.zeros_like(steps[0]))), axis=2)
+
+
+@tf.custom_gradient
+def _summed_outer(left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+    """Sums the outer products of the rows of `[batch, rows, m]` and `[batch, rows, n]`, flat."""
+    (_, rows, m), n = left.shape, right.shape[-1]
+    if rows > _FEW_ROWS or m > n:
+        total = tf.matmul(left, right, transpose_a=True)
+    else:
+        total = tf.add_n([left[:, row, :, None] * right[:, row, None] for row in range(rows)])
+
+    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        upstream = tf.reshape(upstream, [-1, m, n])
+        return tf.matmul(right, upstream, transpose_b=True), tf.matmul(left, upstream)
+
+    return tf.reshape(total, [-1, m * n]), gradient
 
 
 @keras.saving.register_keras_serializable(package="zoo")
