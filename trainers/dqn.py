@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 from trainers import cli
 from trainers.driver import Metrics, Training, read_metrics, train_and_export
 from trainers.inputs import announce
+from trainers.pretraining import PretrainConfig
 from trainers.runs import RunConfig
 from zoo.market.candles import Candles
 from zoo.market.config import CandleConfig
 from zoo.market.split import Split, SplitConfig
 from zoo.trading import TraderConfig, fit_trader
+from zoo.training.monitor import Monitor
 
 if TYPE_CHECKING:
     from zoo.trading.trader import Trader
@@ -23,9 +25,15 @@ def train(
     run: RunConfig,
     candles: Candles,
     *,
+    pretrain: PretrainConfig | None = None,
     show_progress: bool = False,
 ) -> Path:
     """Trains, tests and exports one ensemble on `candles`, which were read from `data`."""
+    pretrain, dates = (pretrain or PretrainConfig()).pinned(), split.resolve(candles.dates)
+    generated = pretrain.generate(candles.between(dates.start, dates.train_end), run.seed)
+
+    def fit(rows: Candles, monitor: Monitor) -> "Trader":
+        return fit_trader(config, rows, seed=run.seed, monitor=monitor, pretraining=generated)
 
     def score(trader: "Trader", candles: Candles, dates: Split) -> Metrics:
         from zoo.trading.holdout import score_holdout
@@ -36,20 +44,28 @@ def train(
         trainer="dqn",
         run=run,
         split=split,
-        configs=[config, data],
+        configs=[config, data, pretrain],
         data=candles,
-        fit=lambda rows, monitor: fit_trader(config, rows, seed=run.seed, monitor=monitor),
+        fit=fit,
         score=score,
+        depends_on=generated and generated.digest(),
     )
     return train_and_export(job, show_progress=show_progress)
 
 
-def main(config: TraderConfig, data: CandleConfig, split: SplitConfig, run: RunConfig) -> None:
-    version = train(config, data, split, run, announce(data.load()), show_progress=True)
+def main(
+    config: TraderConfig,
+    data: CandleConfig,
+    split: SplitConfig,
+    run: RunConfig,
+    pretrain: PretrainConfig,
+) -> None:
+    candles = announce(data.load())
+    version = train(config, data, split, run, candles, pretrain=pretrain, show_progress=True)
     from zoo.report.trading import summary
 
     print(f"{summary(read_metrics(version))}\nExported {version}")
 
 
 if __name__ == "__main__":
-    cli.run(main, TraderConfig, CandleConfig, SplitConfig, RunConfig)
+    cli.run(main, TraderConfig, CandleConfig, SplitConfig, RunConfig, PretrainConfig)

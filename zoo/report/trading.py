@@ -22,7 +22,7 @@ def section(metrics: Metrics) -> Section:
         parts += plots.spread(metrics)
     if "kept" in metrics:
         parts.append(plots.training_curves(metrics))
-    return Section("Trading", _answer(metrics), parts)
+    return Section("Does the trading result differ from luck?", _answer(metrics), parts)
 
 
 def summary(metrics: Metrics) -> str:
@@ -102,12 +102,11 @@ def _results(metrics: Metrics) -> Table:
         {
             "strategy": name,
             "runs": len(figures["run_sharpes"]),
-            "P&L": figures["pnl"],
-            **({"cash": figures["cash"]} if metrics["lot_size"] != 1 else {}),
+            "P&L": figures["cash"],
             "Sharpe": figures["sharpe"],
-            "95% low": figures["interval"][0],
-            "95% high": figures["interval"][1],
-            "yearly Sharpe": figures["yearly_sharpe"],
+            "low": figures["interval"][0],
+            "high": figures["interval"][1],
+            "yearly": figures["yearly_sharpe"],
             "deflated": figures["deflated_sharpe"],
             "drawdown %": 100 * figures["drawdown"],
             "turnover": figures["turnover"],
@@ -115,13 +114,15 @@ def _results(metrics: Metrics) -> Table:
         for name, figures in metrics["strategies"].items()
     ]
     cost = "0.2% of the price" if metrics["cost"] is None else f"{metrics['cost']:g}"
+    lot = metrics["lot_size"]
+    unit = "in price units" if lot == 1 else f"in cash on lots of {lot:,g}"
     caption = (
         f"Out of sample: {len(metrics['dates']):,} days and {metrics['rolls']} rolls, at a cost of "
-        f"{cost} a unit. Means over runs. P&L is in price units, drawdown is on a capital of "
-        f"{metrics['capital']:,.2f} with lots of {metrics['lot_size']:g}, and turnover is in units "
-        "a year."
+        f"{cost} a unit. Means over runs. Low to high is the Sharpe ratio's 95% interval, and "
+        f"yearly its mean over calendar years. P&L is {unit}, drawdown is on a capital of "
+        f"{metrics['capital']:,.2f}, and turnover is in units a year."
     )
-    return Table("trading_results", caption, pd.DataFrame(rows).round(3))
+    return Table("trading_results", caption, pd.DataFrame(rows).round(2))
 
 
 def _stresses(metrics: Metrics) -> Table:

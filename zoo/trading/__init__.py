@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from zoo.market.candles import Candles
 from zoo.trading.config import AccountConfig, StudyConfig, TraderConfig
+from zoo.trading.pretraining import generated_candles
 from zoo.trading.replaying import score_trader, trader_positions
 from zoo.trading.requests import trader_request, training_rows, with_derived
 from zoo.trading.study import walk_forward
@@ -17,6 +18,7 @@ __all__ = [
     "StudyConfig",
     "TraderConfig",
     "fit_trader",
+    "generated_candles",
     "score_trader",
     "trader_positions",
     "trader_request",
@@ -25,10 +27,21 @@ __all__ = [
 
 
 def fit_trader(
-    config: TraderConfig, candles: Candles, *, seed: int = 0, monitor: Monitor | None = None
+    config: TraderConfig,
+    candles: Candles,
+    *,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+    pretraining: Candles | None = None,
 ) -> "Trader":
-    """Trains an ensemble on all of `candles`, with whatever fundamentals they have."""
+    """Trains an ensemble on all of `candles`, with whatever fundamentals they have.
+
+    It first trains on `pretraining`, if given: see `generated_candles`.
+    """
     training_rows(candles)
     from zoo.trading.fitting import fit
 
-    return fit(config, with_derived(candles, config.derived), seed, monitor or Monitor())
+    extended = with_derived(candles, config.derived)
+    trader = fit(config, extended, seed, monitor or Monitor(), pretraining=pretraining)
+    trader.record_origin(candles, config, seed)
+    return trader

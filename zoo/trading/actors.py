@@ -32,16 +32,18 @@ def explore(greedy: tf.Tensor, chance: tf.Tensor, uniform: tf.Tensor) -> tf.Tens
 
 
 class _Step(NamedTuple):
-    """One step of each actor, `[B, 1]` each. `value` is its Q-value, `goes_on` its discount."""
+    """One step of each actor, `[B, 1]` each but for the Q-values. `goes_on` is its discount."""
 
     day: tf.Tensor
     held: tf.Tensor
     action: tf.Tensor
-    position: tf.Tensor
-    value: tf.Tensor
     reward: tf.Tensor
     valid: tf.Tensor
     goes_on: tf.Tensor
+    values: tf.Tensor
+
+
+_WIDTHS = [1, 1, 1, 1, 1, 1, ACTIONS]
 
 
 class Actors:
@@ -50,8 +52,7 @@ class Actors:
     def __init__(self, environment: TradingEnvironment, *, n_steps: int, discount: float) -> None:
         self._environment, self._discount = environment, discount
         self._recent = [
-            tf.Variable(tf.zeros([environment.batch_size, len(_Step._fields)]))
-            for _ in range(n_steps)
+            tf.Variable(tf.zeros([environment.batch_size, sum(_WIDTHS)])) for _ in range(n_steps)
         ]
         self.state = list(self._recent)
 
@@ -64,11 +65,10 @@ class Actors:
             day=_column(day),
             held=held,
             action=_column(action),
-            position=environment.position.read_value(),
-            value=pick(values, action),
             reward=_column(after.reward),
             valid=_column(~now.is_last()),
             goes_on=_column(after.discount),
+            values=values,
         )
         newer = [*(v.read_value() for v in self._recent[1:]), tf.concat(list(step), axis=1)]
         for variable, value in zip(self._recent, newer, strict=True):
@@ -79,9 +79,9 @@ class Actors:
         """Returns the transitions that end now, where Q is `values`, and their TD errors.
 
         Our trades do not move prices, so the return of a different first action is known too: it
-        changes that day's reward, and the cost of joining the path that the actor took next.
+        changes that day's reward, and what the actor thought the next day worth from there.
         """
-        steps = [_Step(*tf.split(v, len(_Step._fields), axis=1)) for v in self._recent]
+        steps = [_Step(*tf.split(v, _WIDTHS, axis=1)) for v in self._recent]
         first, environment = steps[0], self._environment
         taken, weight = first.reward, first.goes_on
         for step in steps[1:]:
@@ -92,14 +92,20 @@ class Actors:
         terms = environment.terms(day)
         varying, final = terms.rewards(first.held, 1 - first.goes_on), terms.choices
         if len(steps) > 1:
-            cost = environment.terms(environment.later(day, 1)).cost
-            varying -= self._discount * first.goes_on * cost * tf.abs(steps[1].position - final)
-            final = tf.tile(steps[-1].position, [1, ACTIONS])
+            second = environment.terms(environment.later(day, 1))
+            before_toll = steps[1].values + second.toll(steps[1].held)
+            worth = [_best(before_toll - second.toll(held)) for held in tf.split(final, ACTIONS, 1)]
+            varying += self._discount * first.goes_on * tf.concat(worth, axis=1)
+            final = tf.tile(environment.position, [1, ACTIONS])
         returns = taken + varying - pick(varying, action)
-        best = tf.reduce_max(values, axis=1, keepdims=True)
-        errors = first.valid * (taken + self._discount * weight * best - first.value)
+        target = taken + self._discount * weight * _best(values)
+        errors = first.valid * (target - pick(first.values, action))
         columns = first.day, first.held, first.action, first.valid, weight, returns, final
         return Experience(*columns), errors
+
+
+def _best(values: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_max(values, axis=1, keepdims=True)
 
 
 def _column(values: tf.Tensor) -> tf.Tensor:

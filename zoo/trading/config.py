@@ -6,7 +6,7 @@ from zoo.config import Config, setting
 from zoo.errors import UserError
 
 # Settings compared on real prices before the defaults were fixed; docs/results/trading.md.
-SETTINGS_TRIED = 20
+SETTINGS_TRIED = 34
 DERIVED = ("carry", "season")
 RULES = ("long", "short", "macd", "bollinger")
 LEARNED_BASELINES = ("selector", "regression", "forest")
@@ -80,7 +80,7 @@ class TraderConfig(AccountConfig):
         True, "Learn from what all three positions would have earned on each replayed day."
     )
     penalty: float = setting(
-        0.5,
+        1.0,
         "Lasso penalty on the network's paths, divided by the root of the training days.",
         minimum=0,
         maximum=1000,

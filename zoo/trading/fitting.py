@@ -35,19 +35,26 @@ def fit(
     monitor: Monitor,
     *,
     choices: np.ndarray | None = None,
+    pretraining: Candles | None = None,
 ) -> Trader:
     """Trains on every row. The members' training scores go to `monitor.curves["members"]`.
 
     Args:
         candles: With the derived features already among their fundamentals.
         choices: `[len(candles), 3]`: the positions of three rules, to learn which to follow.
+        pretraining: Generated candles to train on first.
     """
     trader = Trader(config.to_dict(), candles.name, list(candles.fundamentals), candles.closes_only)
     days = TrainingDays.of(candles, trader.scaler, config.cost, adapt=True)
     if choices is not None:
         days = dataclasses.replace(days, choices=choices[days.rows])
     learner = shared_learner(config, trader.scaler.width)
-    weights, scores = learner.fit(days, seed=seed, monitor=monitor)
+    start = None
+    if pretraining is not None:
+        folder = monitor.directory and monitor.directory / "pretraining"
+        earlier = dataclasses.replace(monitor, directory=folder, curves={})
+        start, _ = learner.fit(_generated_days(pretraining, trader), seed=seed, monitor=earlier)
+    weights, scores = learner.fit(days, seed=seed, monitor=monitor, start=start)
     trader.network.set_weights(weights)
     kept = converged(scores, config.fall_back)
     # If no member stands out from the rest, there is no ground for dropping any.
@@ -57,3 +64,11 @@ def fit(
         **{f"agent_{member}": curve.tolist() for member, curve in enumerate(scores.T)},
     }
     return trader
+
+
+def _generated_days(generated: Candles, trader: Trader) -> TrainingDays:
+    """What a generator does not produce, such as volume, stays at its training mean."""
+    blank = pd.DataFrame(0.0, generated.dates, list(trader.fundamentals))
+    generated = dataclasses.replace(generated, fundamentals=blank)
+    days = TrainingDays.of(generated, trader.scaler, trader.config.cost, adapt=False)
+    return dataclasses.replace(days, features=days.features * (np.ptp(days.features, axis=0) > 0))

@@ -48,7 +48,9 @@ class Fold:
         )
 
 
-def run_fold(fold: Fold, config: TraderConfig, candles: Candles) -> Arrays:
+def run_fold(
+    fold: Fold, config: TraderConfig, candles: Candles, pretraining: Candles | None = None
+) -> Arrays:
     """Returns `targets` for each of the year's rows, `[days, 3]`, as `follow` takes them.
 
     Agents add their `members`' targets, which were `kept`, and their training `curves`.
@@ -63,11 +65,12 @@ def run_fold(fold: Fold, config: TraderConfig, candles: Candles) -> Arrays:
     from zoo.trading.fitting import fit
 
     training, monitor = fold.training(candles), Monitor()
-    choices = training_choices = None
     if fold.learner == "selector":
         choices = np.column_stack([rule_positions(rule, candles) for rule in SELECTED_RULES])
-        training_choices = choices[candles.dates.get_indexer(training.dates)]
-    trader = fit(config, training, seed, monitor, choices=training_choices)
+        known = choices[candles.dates.get_indexer(training.dates)]
+        trader = fit(config, training, seed, monitor, choices=known)
+    else:
+        choices, trader = None, fit(config, training, seed, monitor, pretraining=pretraining)
     targets, members = decide(trader, candles, rows, choices)
     return {
         "targets": targets,

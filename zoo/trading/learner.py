@@ -22,6 +22,7 @@ from zoo.training.optimizer import Descent
 APEX_STEPS = 3
 # Points on a training curve after the untrained one.
 CHECKS = 20
+SHARED_ERROR_WEIGHT = 0.1
 
 
 class _QNetwork(tfagents.Network):
@@ -102,7 +103,7 @@ class Learner:
             n_step_update=self._n_steps,
             target_update_tau=config.tau,
             # P&L is a mean. The default, Huber's loss, would learn something nearer the median.
-            td_errors_loss_fn=tf.math.squared_difference,
+            td_errors_loss_fn=_contrast_loss if config.all_actions else tf.math.squared_difference,
             train_step_counter=tf.Variable(0, dtype=tf.int64),
         )
         self._steps_per_call = math.ceil(config.steps / CHECKS)
@@ -163,7 +164,7 @@ class Learner:
         sizes = [config.actors, config.batch_size]
         uniform = tf.random.stateless_uniform([config.members, sum(sizes)], seed, alg="philox")
         for_actors, for_replay = tf.split(uniform, sizes, axis=1)
-        rewards = self._act(index, tf.reshape(for_actors, [-1]))
+        rewards = self._act(tf.cast(index, tf.float32) / config.steps, tf.reshape(for_actors, [-1]))
 
         experience, weights, slots = self._replay.sample(for_replay)
         transitions = self._transitions(experience)
@@ -174,14 +175,14 @@ class Learner:
         self._replay.update(slots, tf.reduce_mean(tf.abs(errors), axis=1))
         return {"td_loss": tf.reduce_mean(losses.td_loss), "reward": tf.reduce_mean(rewards)}
 
-    def _act(self, index: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
+    def _act(self, progress: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
         config, now = self._config, self._environment.current_time_step()
         values, _ = self._q(now.observation)
         self._replay.add(*self._actors.experience(values))
         if self._apex:
             chance = np.tile(actors.graded_exploration(config.actors), config.members)
         else:
-            chance = actors.falling_exploration(tf.cast(index, tf.float32) / config.steps)
+            chance = actors.falling_exploration(progress)
         greedy = self._agent.policy.action(now).action
         action = actors.explore(greedy, tf.cast(chance, tf.float32), uniform)
         return self._actors.step(now, action, values)
@@ -211,6 +212,16 @@ class Learner:
             tfagents.PolicyStep(action),
             tfagents.TimeStep(kind, rewards, discount, observe(end, final, 2)),
         )
+
+
+def _contrast_loss(targets: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """Squared errors, in which the part common to a day's three actions counts for little.
+
+    That part is the luck of later days. It decides no action, and it drowns the gradient.
+    """
+    errors = tf.reshape(targets - values, [-1, ACTIONS])
+    shrink = np.eye(ACTIONS) - (1 - SHARED_ERROR_WEIGHT**0.5) / ACTIONS
+    return tf.reshape(tf.square(errors @ shrink.astype(np.float32)), [-1])
 
 
 def _each_action(column: tf.Tensor, all_actions: bool) -> tf.Tensor:

@@ -37,10 +37,13 @@ class StackedNetwork(keras.layers.Layer):
     def initialise(self, seed: int) -> None:
         """Draws each member's weights from a stream of its own."""
         streams = [np.random.default_rng(derive_seed(seed, m)) for m in range(self.members)]
-        for kernel, bias in zip(self.kernels, self.biases, strict=True):
-            bound = kernel.shape[1] ** -0.5
+        for kernel in self.kernels:
+            bound = 0.3 * kernel.shape[1] ** -0.5
             kernel.assign(np.stack([s.uniform(-bound, bound, kernel.shape[1:]) for s in streams]))
-            bias.assign(np.zeros(bias.shape))
+        # With small weights and positive biases every unit starts switched on. Otherwise the
+        # penalty can silence a whole network for good before the data has shaped it.
+        for bias in self.biases:
+            bias.assign(np.full(bias.shape, 0.0 if bias is self.biases[-1] else 0.1))
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
         """Maps `[members, B, width]`, or `[B, width]` for all, to `[members, B, actions]`."""

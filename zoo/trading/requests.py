@@ -22,7 +22,7 @@ MAX_DAYS = 25_000
 
 def with_derived(candles: Candles, derived: Sequence[str]) -> Candles:
     """Adds `carry` or `season` to the fundamentals, which is how they reach the signature."""
-    angle = 2 * np.pi * candles.dates.dayofyear.to_numpy() / 365.25
+    angle = 2 * np.pi * candles.dates.day_of_year.to_numpy() / 365.25
     price = candles.bars.open.abs()
     carry = (candles.gaps / price).where(candles.rolls & (price > 0)).ffill().fillna(0.0)
     columns = {"roll_carry": carry, "season_sin": np.sin(angle), "season_cos": np.cos(angle)}

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,7 @@ def walk_forward(
     study: StudyConfig,
     *,
     seed: int = 0,
+    pretraining: Candles | None = None,
     executor: concurrent.futures.Executor | None = None,
     folder: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -89,6 +91,7 @@ def walk_forward(
     """Trades each year with models fitted before it. The position carries over between years.
 
     Args:
+        pretraining: From `generated_candles`, on the first fold's training window.
         executor: Runs the folds. By default they run here, one after another.
         folder: Keeps finished folds, and serves one combination of data and settings.
         progress: Called with the folds done and the folds in all.
@@ -100,7 +103,8 @@ def walk_forward(
     waiting = sorted((fold for fold in folds if fold not in results), key=lambda f: f.prices_only)
     if progress:
         progress(len(results), len(folds))
-    for fold, arrays in _run(waiting, config, candles, executor):
+    job = functools.partial(run_fold, config=config, candles=candles, pretraining=pretraining)
+    for fold, arrays in _run(job, waiting, executor):
         results[fold] = arrays
         if folder:
             with replacing(folder / f"{fold.name}.npz") as scratch:
@@ -137,15 +141,12 @@ def _saved(folds: list[Fold], folder: Path) -> Iterator[tuple[Fold, Arrays]]:
 
 
 def _run(
-    folds: list[Fold],
-    config: TraderConfig,
-    candles: Candles,
-    executor: concurrent.futures.Executor | None,
+    job: Callable[[Fold], Arrays], folds: list[Fold], executor: concurrent.futures.Executor | None
 ) -> Iterator[tuple[Fold, Arrays]]:
     if executor is None:
-        yield from ((fold, run_fold(fold, config, candles)) for fold in folds)
+        yield from ((fold, job(fold)) for fold in folds)
         return
-    futures = {executor.submit(run_fold, fold, config, candles): fold for fold in folds}
+    futures = {executor.submit(job, fold): fold for fold in folds}
     for future in concurrent.futures.as_completed(futures):
         yield futures[future], future.result()
 

@@ -1,0 +1,80 @@
+"""Shows which features a trading ensemble relies on, and how its agents' holdings differ.
+
+It reads the model.keras that training left in OUT/runs, since the export shows only the vote.
+
+    python -m tools.explain --model=out/models/dqn --candles=gas.csv --rolls=ice_nbp
+"""
+
+import dataclasses
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+import export
+from trainers import cli, runs
+from trainers.inputs import announce
+from trainers.runtime import ThreadsConfig
+from zoo.config import setting
+from zoo.errors import UserError
+from zoo.files import to_csv, write_text
+from zoo.market.config import CandleConfig
+from zoo.market.split import parse_date
+from zoo.trading.requests import as_trained
+from zoo.trading.scoring import decision_rows
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ExplainConfig(ThreadsConfig):
+    model: str = setting("", "A trader: OUT/models/NAME, or one version of it.", path=True)
+    first: str = setting(
+        "", "First date to explain. By default the day after training, if the data goes further."
+    )
+    last: str = setting("", "Last date to explain. By default the data's.")
+    days: int = setting(
+        300, "Evenly spread days on which SHAP values are computed.", minimum=2, maximum=25_000
+    )
+    seed: int = setting(0, "Seed of SHAP's sampling.", minimum=0)
+    output_dir: str = setting(
+        "", "Where the tables and plots go. By default OUT/runs/NAME/VERSION/explain.", path=True
+    )
+
+
+def main(config: ExplainConfig, data: CandleConfig) -> None:
+    if not config.model:
+        raise UserError("Name the trader to explain with --model=OUT/models/NAME.")
+    version = export.resolve(config.model).absolute()
+    card = export.read_card(version, kind="trader")
+    if not data.candles and not card.get("simulated"):
+        raise UserError("This trader was not trained on the demo market. Add --candles.")
+    saved = runs.run_folder(version) / "model.keras"
+    if not saved.is_file():
+        raise UserError(f"{saved} is missing. Use the output folder that trainers.dqn wrote.")
+    candles = announce(data.load())
+    trained_to = pd.Timestamp(card["train_end"])
+    last = parse_date("last", config.last) if config.last else candles.dates[-1]
+    unseen = trained_to + pd.Timedelta(days=1) if last > trained_to else None
+    first = parse_date("first", config.first) if config.first else unseen
+    rows = decision_rows(as_trained(candles, card), first, last)
+    folder = Path(config.output_dir).expanduser() if config.output_dir else saved.parent / "explain"
+    runs.require_writable(folder)
+
+    from zoo.report.folder import save_section
+    from zoo.report.trading_explained import section
+    from zoo.trading.attribution import explain
+    from zoo.trading.trader import Trader
+
+    trader = export.load_keras(saved)
+    assert isinstance(trader, Trader)
+    found = explain(trader, candles, first, last, days=config.days, seed=config.seed)
+    sample = "out of sample" if candles.dates[rows[0]] > trained_to else "with training dates"
+    result = section(found, sample=sample + ", simulated" * candles.simulated)
+    save_section(result, folder)
+    for name in ("shap", "holdings"):
+        write_text(folder / f"{name}.csv", to_csv(found[name].reset_index()))
+    print(textwrap.fill(result.answer, 100), *result.parts[:2], sep="\n\n")
+    print(f"Tables and plots are in {folder}")
+
+
+if __name__ == "__main__":
+    cli.run(main, ExplainConfig, CandleConfig)
