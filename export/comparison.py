@@ -119,7 +119,8 @@ def _hedgers(
     models: tuple[Model, Model], prices: Prices, first: pd.Timestamp, steps: int
 ) -> Comparison:
     longest = max(model.card["history_length"] for model in models)
-    first = max(first, prices.dates[:longest][-1])
+    # The first option is sold on the row before `first`, if both have their history by then.
+    first = prices.dates[: max(longest, prices.dates.searchsorted(first))][-1]
     new, old = (backtest(model, prices, first, option=OptionConfig(days=steps)) for model in models)
     if not new.dates.equals(old.dates):
         raise UserError("The versions cannot hedge the same options. Choose with --version alone.")
