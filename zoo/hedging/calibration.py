@@ -34,20 +34,31 @@ def _mixture(hedger: Hedger, scenarios: Scenarios) -> np.ndarray:
 
     Under constant volatility all the weight goes to the constant.
     """
-    horizon = hedger.settings.horizon
-    grams = np.zeros((horizon, ESTIMATES + 1, ESTIMATES + 1))
+    horizon, market = hedger.settings.horizon, hedger.market
+    grams, products = np.zeros((horizon, ESTIMATES, ESTIMATES)), np.zeros((horizon, ESTIMATES))
+    count = ESTIMATES if hedger.settings.history_length > 1 else 1
     for prices in scenarios.joined():
-        moves = hedger.market.standard_moves(tf.constant(prices))[:1]
-        estimates = hedger.market.estimates(moves[..., :-1])[0].numpy()
-        squares = np.square(moves[0, :, -horizon:].numpy().T, dtype=float)
+        moves = market.standard_moves(tf.constant(prices))[:1]
+        squares = np.square(moves[0, :, -horizon:].numpy().T, dtype=float, order="C")
         totals = np.pad(squares.cumsum(0), [(1, 0), (0, 0)])
+        estimates = np.ones((*squares.shape, 1))
+        if count > 1:
+            estimates = market.estimates(moves[..., :-1])[0].numpy().astype(float)
+        # Errors grow with the volatility, so each row is divided by a rough guess at it.
+        guesses = estimates @ np.full(count, 1 / count)
+        estimates /= guesses[..., None]
+        by_date = estimates.swapaxes(1, 2) @ estimates
         for days in range(1, horizon + 1):
-            dates = np.arange(0, horizon - days + 1, days)
+            dates = slice(0, horizon - days + 1, days)
             # Scaled by the mean of a chi variable, so that normal moves give their own volatility.
-            realised = np.sqrt((totals[dates + days] - totals[dates]) / 2) / poch(days / 2, 0.5)
-            rows = np.concatenate([estimates[dates], realised[..., None]], -1)
-            rows = (rows / rows[..., :-1].mean(-1, keepdims=True)).reshape(-1, ESTIMATES + 1)
-            grams[days - 1] += rows.T @ rows
-    values, vectors = np.linalg.eigh(grams)
-    roots = np.sqrt(np.maximum(values, 0))[..., None] * vectors.transpose(0, 2, 1)
-    return np.array([nnls(root[:, :-1], root[:, -1])[0] for root in roots])
+            realised = np.sqrt(np.diff(totals[::days], axis=0) / 2) / poch(days / 2, 0.5)
+            grams[days - 1, :count, :count] += by_date[dates].sum(0)
+            products[days - 1, :count] += (
+                (realised / guesses[dates])[:, None] @ estimates[dates]
+            ).sum((0, 1))
+    # With `gram = L L'`, the least squares problem is that of `L' w = inverse(L) product`.
+    lowers = np.linalg.cholesky(grams + 1e-9 * grams[:, :1, :1] * np.eye(ESTIMATES))
+    targets = np.linalg.solve(lowers, products[..., None])[..., 0]
+    return np.array(
+        [nnls(lower.T, target)[0] for lower, target in zip(lowers, targets, strict=True)]
+    )

@@ -115,6 +115,11 @@ class HedgerConfig(Config):
     )
     remove_drift: bool = setting(True, "Keep the hedger from speculating on the generator's drift.")
 
+    @property
+    def pool_batches(self) -> int:
+        """Batches in the pool, which holds none that training would not reach."""
+        return max(1, min(self.pool_paths // self.batch_size, self.steps))
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.averaging_days and self.payoff != "asian":

@@ -92,12 +92,12 @@ class Hedger(ServedModel):
         ]
 
     def answer(self, **inputs: tf.Tensor) -> Tensors:
-        history, days_left, position = inputs["history"], inputs["days_left"], inputs["position"]
-        state = {name: one[0] for name, one in self.market.read(history, days_left[None]).items()}
+        history, position = inputs["history"], inputs["position"][None]
+        days_left = inputs["days_left"][None]
         frame = self.policy.frame(
-            state,
+            self.market.read(history, days_left),
             self.market.covariance.value,
-            history[:, -1],
+            history[None, :, -1],
             inputs["strike"],
             days_left,
             inputs.get("average"),
@@ -107,7 +107,7 @@ class Hedger(ServedModel):
         hedge = within(position, lower, upper) if self.contract.has_costs else lower
         premium = self.policy.premiums(frame, outputs, position)["premium"]
         # Far out of the money, rounding can leave a difference of two terms just below zero.
-        return {"hedge": hedge, "premium": tf.nn.relu(premium)}
+        return {"hedge": hedge[0], "premium": tf.nn.relu(premium[0])}
 
     def example_inputs(self) -> dict[str, np.ndarray]:
         contract, settings = self.contract, self.settings

@@ -21,9 +21,9 @@ SMALLEST_FORECAST = 0.02
 State = dict[str, tf.Tensor]
 
 
-def feature_count(contract: Contract) -> int:
+def feature_count(contract: Contract, history_length: int) -> int:
     for_proxies = (len(DECAYS) + 1) * len(contract.instruments) if contract.is_proxy else 0
-    return 1 + ESTIMATES + len(DECAYS) + for_proxies
+    return 1 + (ESTIMATES + len(DECAYS) + for_proxies if history_length > 1 else 0)
 
 
 class MarketState(keras.layers.Layer):
@@ -78,31 +78,44 @@ class MarketState(keras.layers.Layer):
             days_left: int32, `[dates, paths]` or `[dates, 1]`.
 
         Returns:
-            Tensors `[dates, paths, ...]`: the network's `features`; `volatility`, the forecast
-            over the generator's; `daily_move`, the same in money; and for a proxy hedge each
-            instrument's `beta` and `beta_unit`, the beta at a correlation of one.
+            The network's `features`, `[features, dates, paths]`, and tensors `[dates, paths, ...]`:
+            `volatility`, the forecast over the generator's; `daily_move`, the same in money; and
+            for a proxy hedge each instrument's `beta` and `beta_unit`, that at a correlation of 1.
         """
-        contract, moves = self._contract, self.standard_moves(prices)
+        contract, today = self._contract, tf.transpose(prices[:, self._lags :], [1, 0, 2])
+        zeros, mixture = tf.zeros_like(today[..., 0]), tf.gather(self.mixture.value, days_left - 1)
+        life = 2 * tf.sqrt(tf.cast(days_left, tf.float32) / self._horizon) - 1 + zeros
+        if self._lags:
+            forecast, ratios, features = self._recent(self.standard_moves(prices), mixture)
+        else:
+            forecast, ratios, features = mixture[..., 0] + zeros, 1.0, []
+        units = ledger.move_units(contract, today)
+        volatility = basket_volatility(units * contract.legs, self.covariance.value)
+        return {
+            "features": tf.transpose(tf.concat([life[..., None], *features], -1), [2, 0, 1]),
+            "volatility": forecast,
+            "daily_move": forecast * volatility,
+            **(self._betas(units, ratios) if contract.is_proxy else {}),
+        }
+
+    def _recent(
+        self, moves: tf.Tensor, mixture: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor, list[tf.Tensor]]:
+        """Returns the forecast, its ratio to each proxy instrument's own, and the features."""
         estimates = self.estimates(moves)
-        mixture = tf.gather(self.mixture.value, days_left - 1)
         forecasts = tf.maximum(tf.reduce_sum(estimates * mixture, -1), SMALLEST_FORECAST)
         forecast = forecasts[0]
-        relative = estimates[0] / forecast[..., None]
-        noise = np.sqrt(np.square(self._kernel(1)).sum(0)) + TINY
-        trends = self._averages(moves[:1])[0] / noise / forecast[..., None]
-        life = tf.sqrt(tf.cast(days_left, tf.float32) / self._horizon) + tf.zeros_like(forecast)
-        features = [2 * life[..., None] - 1, _compare(relative), tf.tanh(0.5 * trends)]
-
-        units = ledger.move_units(contract, tf.transpose(prices[:, self._lags :], [1, 0, 2]))
-        daily_move = forecast * basket_volatility(units * contract.legs, self.covariance.value)
-        state = {"volatility": forecast, "daily_move": daily_move}
-        if contract.is_proxy:
+        trends = self._averages(moves[:1])[0] / np.linalg.norm(self._kernel(1), axis=0)
+        features = [
+            _compare(estimates[0] / forecast[..., None]),
+            tf.tanh(0.5 * trends / forecast[..., None]),
+        ]
+        ratios = tf.clip_by_value(forecast / forecasts[1:], 0.2, 5.0)
+        if self._contract.is_proxy:
             sizes = estimates[..., -len(DECAYS) :]
             correlations = self._averages(moves[:1] * moves[1:]) / (sizes[:1] * sizes[1:] + TINY)
-            ratios = tf.clip_by_value(forecast / forecasts[1:], 0.2, 5.0)
             features += tf.unstack(tf.concat([correlations, _compare(ratios)[..., None]], -1))
-            state |= self._betas(units, tf.transpose(ratios, [1, 2, 0]))
-        return {**state, "features": tf.concat(features, -1)}
+        return forecast, tf.transpose(ratios, [1, 2, 0]), features
 
     def _betas(self, units: tf.Tensor, volatility_ratios: tf.Tensor) -> State:
         contract = self._contract
@@ -129,7 +142,7 @@ class MarketState(keras.layers.Layer):
 
     def _kernel(self, dates: int) -> np.ndarray:
         weights = DECAYS ** np.arange(self._lags)[::-1, None]
-        weights = weights / np.maximum(weights.sum(0), 1)
+        weights = weights / weights.sum(0)
         shifted = [np.pad(weights, [(date, dates - 1 - date), (0, 0)]) for date in range(dates)]
         return np.concatenate(shifted, 1)
 

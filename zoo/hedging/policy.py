@@ -28,7 +28,8 @@ class Policy(keras.layers.Layer):
     (Imaki et al., 2021). The position then need not pass through the network, and all dates
     go through it at once.
 
-    Methods take tensors with any leading dimensions.
+    Tensors are `[dates, options, ...]`, but the network runs on `[units, dates x options]`,
+    which is faster for narrow layers.
     """
 
     def __init__(self, contract: Contract, config: HedgerConfig, **kwargs: Any) -> None:
@@ -45,12 +46,12 @@ class Policy(keras.layers.Layer):
             "threshold": int(config.risk == "cvar"),
         }
         self._heads = tuple((name, size) for name, size in sizes.items() if size)
-        inputs = feature_count(contract) + 2 + count * config.position_input
+        inputs = feature_count(contract, config.history_length) + 2 + count * config.position_input
         widths = [inputs, *config.hidden_units, sum(sizes.values())]
         self.kernels, self.biases = [], []
-        for index, shape in enumerate(itertools.pairwise(widths)):
-            self.kernels.append(self.add_weight(shape, "zeros", name=f"kernel_{index}"))
-            self.biases.append(self.add_weight(shape[1:], "zeros", name=f"bias_{index}"))
+        for index, (fan_in, units) in enumerate(itertools.pairwise(widths)):
+            self.kernels.append(self.add_weight((units, fan_in), "zeros", name=f"kernel_{index}"))
+            self.biases.append(self.add_weight((units, 1), "zeros", name=f"bias_{index}"))
         self.built = True
 
     def initialise(self, seed: int) -> None:
@@ -59,7 +60,7 @@ class Policy(keras.layers.Layer):
         for weight in self.weights:
             weight.assign(np.zeros(weight.shape))
         for kernel in self.kernels[:-1]:
-            kernel.assign(random.normal(0, (2 / kernel.shape[0]) ** 0.5, kernel.shape))
+            kernel.assign(random.normal(0, (2 / kernel.shape[1]) ** 0.5, kernel.shape))
 
     def frame(
         self,
@@ -99,7 +100,7 @@ class Policy(keras.layers.Layer):
         distance = [2 * tf.tanh(0.4 * moneyness), 3 - 8 / (2 + tf.abs(moneyness))]
         return {
             **extras,
-            "inputs": tf.concat([state["features"], tf.stack(distance, -1)], -1),
+            "inputs": tf.concat([state["features"], tf.stack(distance)], 0),
             "forward": forward,
             "strike": strike,
             "deviation": deviation,
@@ -113,16 +114,17 @@ class Policy(keras.layers.Layer):
         """Returns the network's outputs by name. It needs `position` under `position_input`."""
         values = frame["inputs"]
         if self._config.position_input:
-            held = position / (self._units(frame) + closed_forms.TINY)
-            values = tf.concat([values, tf.clip_by_value(held, -2.0, 2.0)], -1)
-        leading = [-1 if size is None else size for size in values.shape[:-1]]
-        values = tf.reshape(values, [-1, values.shape[-1]])
+            held = within(position / (self._units(frame) + closed_forms.TINY), -2.0, 2.0)
+            values = tf.concat([values, tf.transpose(held, [2, 0, 1])], 0)
+        width, dates, _ = values.shape
+        values = tf.reshape(values, [width, -1])
         for kernel, bias in zip(self.kernels[:-1], self.biases[:-1], strict=True):
-            values = tf.nn.relu(tf.matmul(values, kernel.value) + bias.value)
+            values = tf.nn.relu(tf.matmul(kernel.value, values) + bias.value)
         gain = LEVEL_GAIN if self._config.closed_form else 1.0
-        values = tf.matmul(values, self.kernels[-1].value) + gain * self.biases[-1].value
+        values = tf.matmul(self.kernels[-1].value, values) + gain * self.biases[-1].value
         names, sizes = zip(*self._heads, strict=True)
-        outputs = tf.split(tf.reshape(values, [*leading, sum(sizes)]), list(sizes), -1)
+        heads = tf.split(tf.reshape(values, [sum(sizes), dates, -1]), list(sizes))
+        outputs = [tf.transpose(head, [1, 2, 0]) for head in heads]
         return dict(zip(names, outputs, strict=True))
 
     def band(self, frame: Tensors, outputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:

@@ -1,0 +1,109 @@
+"""Sells options on a batch of simulated paths, hedges them, and gives the loss to minimise."""
+
+import dataclasses
+
+import numpy as np
+import tensorflow as tf
+
+from zoo.hedging import ledger
+from zoo.hedging.config import HedgerConfig
+from zoo.hedging.contract import Contract
+from zoo.hedging.objectives import risk_loss
+from zoo.hedging.policy import Policy, Tensors, within
+
+
+@dataclasses.dataclass(frozen=True)
+class Episodes:
+    contract: Contract
+    config: HedgerConfig
+    policy: Policy
+    covariance: tf.Variable
+
+    @property
+    def days_left(self) -> np.ndarray:
+        return np.arange(self.config.horizon, 0, -1, dtype=np.int32)[:, None]
+
+    def play(self, batch: Tensors, draws: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        """Returns the loss and the mean squared error in % of the notional, and the gradients.
+
+        Args:
+            batch: The market's state on each date, with the `paths` and their `notional`.
+            draws: Uniform from -1 to 1, `[2, paths]`.
+        """
+        contract, config, policy = self.contract, self.config, self.policy
+        paths, notional = batch["paths"], batch["notional"]
+        strike, sold, live = self._sell(paths, batch["daily_move"], draws)
+        average = ledger.running_average(contract, paths)[:-1]
+        frame = policy.frame(batch, self.covariance, paths[:-1], strike, self.days_left, average)
+        payoff = ledger.payoff(contract, paths, strike)
+        unit = batch["daily_move"] + 1e-4 * notional
+
+        def at_sale(values: tf.Tensor) -> tf.Tensor:
+            return values[0] if sold is None else tf.reduce_sum(values * sold, 0)
+
+        with tf.GradientTape() as tape:
+            outputs, hedges = self._hedge(frame, live)
+            amounts = policy.premiums(frame, outputs, tf.pad(hedges[:-1], [[1, 0], [0, 0], [0, 0]]))
+            gains, costs, _ = ledger.flows(contract, paths, hedges)
+            net = gains - costs if contract.has_costs else gains
+            pnl = tf.reduce_sum(net, 0) - payoff
+            first = tf.nest.map_structure(at_sale, amounts)
+            loss = risk_loss(config, first, pnl, notional=at_sale(notional), unit=at_sale(unit))
+            if config.risk != "variance":
+                # A forward's gains have no mean. Leaving them out leaves nothing to speculate on.
+                earned = -costs if config.remove_drift else net
+                loss -= tf.reduce_sum(earned, 0) / at_sale(unit)
+            # Each later date prices the rest of the life, which teaches every shorter premium.
+            from_each_date = np.triu(np.ones((config.horizon, config.horizon), np.float32))
+            rest = tf.stop_gradient(tf.matmul(from_each_date, net) - payoff)
+            later = risk_loss(config, amounts, rest, notional=notional, unit=unit)
+            loss = tf.reduce_mean(loss) + tf.reduce_mean(later if live is None else later * live)
+        error = 100 * (first["premium"] + pnl) / at_sale(notional)
+        losses = tf.stack([loss, tf.reduce_mean(tf.square(error))])
+        return losses, tape.gradient(loss, policy.weights)
+
+    def _sell(
+        self, paths: tf.Tensor, daily_move: tf.Tensor, draws: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor | None, tf.Tensor | None]:
+        """Returns the strikes, and marks the date of each sale and the dates from then on.
+
+        Without costs every date is as good as a sale, so all options are sold on the first.
+        """
+        contract, config = self.contract, self.config
+        reach = daily_move * (config.strike_range * np.sqrt(self.days_left))
+        strikes = ledger.basket(contract, paths[:-1]) + draws[0] * reach
+        if not contract.has_costs:
+            return strikes[0], None, None
+        # Half are sold late, to learn how much of a short-lived option is worth hedging at all.
+        late = tf.floor(tf.nn.relu(draws[1]) * (config.horizon - contract.averaging_days + 1))
+        age = np.arange(config.horizon, dtype=np.float32)[:, None] - late
+        sold, live = tf.cast(tf.equal(age, 0), tf.float32), tf.cast(age >= 0, tf.float32)
+        return tf.reduce_sum(strikes * sold, 0), sold, live
+
+    def _hedge(self, frame: Tensors, live: tf.Tensor | None) -> tuple[Tensors, tf.Tensor]:
+        """Returns the network's outputs and the hedge on every date."""
+        policy, flat = self.policy, tf.zeros_like(frame["unit_costs"][0])
+        frame = frame if live is None else {**frame, "live": live[..., None]}
+
+        def band(frame: Tensors, outputs: Tensors) -> tuple[tf.Tensor, ...]:
+            edges = policy.band(frame, outputs)
+            return edges if live is None else tuple(edge * frame["live"] for edge in edges)
+
+        if not self.config.position_input:
+            outputs = policy.network(frame, None)
+            edges = band(frame, outputs)
+            if live is None:
+                return outputs, edges[0]
+            return outputs, tf.scan(lambda held, edge: within(held, *edge), edges, flat)
+
+        def trade(before: tuple[Tensors, tf.Tensor], today: Tensors) -> tuple[Tensors, tf.Tensor]:
+            outputs = policy.network(today, before[1])
+            lower, upper = band(today, outputs)
+            return outputs, lower if live is None else within(before[1], lower, upper)
+
+        # Each step of the scan sees tensors of one date.
+        dates = {name: value[:, None] for name, value in frame.items()}
+        dates["inputs"] = tf.transpose(frame["inputs"], [1, 0, 2])[:, :, None]
+        shapes = policy.network({name: value[0] for name, value in dates.items()}, flat[None])
+        results = tf.scan(trade, dates, tf.nest.map_structure(tf.zeros_like, (shapes, flat[None])))
+        return tf.nest.map_structure(lambda values: values[:, 0], results)
