@@ -2,7 +2,8 @@
 
     python -m tools.benchmarks.hedging_years --data=DATA/europe_forwards.csv
 
-Each at-the-money option lies inside one year, and each method charges its own premium.
+Each at-the-money option lies inside one year, and each method charges its own premium. With
+--underlying and the other hedger flags, it studies that one contract.
 """
 
 import dataclasses
@@ -36,10 +37,10 @@ def yearly_errors(
     training = prices.between(None, f"{year - 1}-12-31")
     model = fit_generator(GENERATORS[generator](), training, seed=seed)
     errors = {}
-    for asset in prices.assets:
-        settings = dataclasses.replace(config, underlying=(asset,))
+    for assets in [config.underlying] if config.underlying else zip(prices.assets, strict=True):
+        settings = dataclasses.replace(config, underlying=assets)
         hedger = fit_hedger(settings, model, training, seed=seed)
-        errors[asset] = backtest(hedger, prices, last=f"{year}-12-31").errors
+        errors[" ".join(assets)] = backtest(hedger, prices, last=f"{year}-12-31").errors
     return pd.concat(errors, axis=1, names=["asset", "method"])
 
 
@@ -74,7 +75,7 @@ def show(errors: pd.DataFrame, study: StudyConfig, block: int) -> None:
 def main(study: StudyConfig, data: DataConfig, config: HedgerConfig) -> None:
     prices = data.load()
     for seed in study.seeds:
-        print(f"\nSeed {seed}: root mean square error in % of the starting price, 95% intervals")
+        print(f"\nSeed {seed}: root mean square error in % of the notional, 95% intervals")
         years = range(study.first_year, study.last_year + 1)
         errors = [yearly_errors(prices, year, study.generator, config, seed) for year in years]
         show(pd.concat(errors), study, block=2 * config.horizon)
