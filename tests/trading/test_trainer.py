@@ -57,5 +57,7 @@ def test_a_test_period_too_short_to_score_still_exports_and_says_so(tmp_path):
 def test_candles_that_teach_nothing_are_refused():
     with pytest.raises(UserError, match="Training needs 60 days"):
         fit_trader(DQN, CANDLES.between(None, "1950-06-01"))
+    with pytest.raises(UserError, match="larger unit"):
+        fit_trader(DQN, dataclasses.replace(CANDLES, fundamentals=CANDLES.fundamentals * 1e40))
     with pytest.raises(UserError, match="never moves"):
         fit_trader(DQN, dataclasses.replace(CANDLES, bars=CANDLES.bars * 0 + 5))

@@ -20,8 +20,8 @@ def equity(metrics: Metrics) -> Plot:
     dates = pd.to_datetime(metrics["dates"])
     shown = [name for name in metrics["strategies"] if not name.startswith(MEMBERS)]
     for index, name in enumerate(shown):
-        style = {"lw": 1 if index else 2, "ls": "-" if index < len(COLOURS) else "--"}
-        axes.plot(dates, metrics["strategies"][name]["equity"], label=name, **style)
+        dash, width = "-" if index < len(COLOURS) else "--", 1 if index else 2
+        axes.plot(dates, metrics["strategies"][name]["equity"], dash, lw=width, label=name)
     _finish(axes, metrics, "Cumulative P&L, price units")
     caption = "Out-of-sample P&L after costs and rolls, as the mean over runs."
     return Plot("trading_equity", caption, figure)

@@ -7,6 +7,8 @@ from zoo.errors import UserError
 
 # Settings compared on real prices before the defaults were fixed; docs/results/trading.md.
 SETTINGS_TRIED = 34
+MAX_UNITS = 16_384
+MAX_REPLAY = 5_000_000
 DERIVED = ("carry", "season")
 RULES = ("long", "short", "macd", "bollinger")
 LEARNED_BASELINES = ("selector", "regression", "forest")
@@ -109,6 +111,14 @@ class TraderConfig(AccountConfig):
         super().__post_init__()
         if not 1 <= len(self.hidden) <= 8:
             raise UserError("--hidden takes from one to eight sizes, such as 64,32.")
+        if self.members * sum(self.hidden) > MAX_UNITS:
+            raise UserError(
+                f"An ensemble has at most {MAX_UNITS:,} units. Lower --members or --hidden."
+            )
+        if self.members * self.actors * self.replay_steps > MAX_REPLAY:
+            raise UserError(
+                f"Replay holds at most {MAX_REPLAY:,} days. Lower --actors or --replay_steps."
+            )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -66,8 +66,8 @@ def tensors(candles: Candles, rows: np.ndarray) -> dict[str, tf.Tensor]:
 
 def actions_by_position(values: tf.Tensor, toll: np.ndarray, choices: np.ndarray) -> np.ndarray:
     """Returns each member's action if it begins a day short, flat or long: `[members, days, 3]`."""
-    held = np.float32(POSITIONS)[:, None]
-    toll, choices = np.float32(toll)[:, None, None], np.float32(choices)[:, None]
+    held = np.array(POSITIONS, np.float32)[:, None]
+    toll, choices = toll.astype(np.float32)[:, None, None], choices.astype(np.float32)[:, None]
     return best_actions(values[:, :, None], toll, choices, held).numpy()
 
 

@@ -26,5 +26,5 @@ def decide(
         actions = actions_by_position(trader.network(features), toll.numpy(), options)
         members[known] = positions_taken(actions, options)
     ballots = members.swapaxes(0, 1).reshape(trader.config.members, -1) + 1
-    held = tf.constant(np.tile(np.int32(POSITIONS), len(rows)))
+    held = tf.constant(np.tile(np.array(POSITIONS, np.int32), len(rows)))
     return trader.vote(ballots, held)["target"].numpy().reshape(len(rows), -1), members

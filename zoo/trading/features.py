@@ -25,7 +25,9 @@ LIMIT = 5.0
 
 def feature_names(fundamentals: Sequence[str]) -> list[str]:
     """Names the features of one frame."""
-    return [*MARKET_FEATURES, *fundamentals, "first_component"]
+    taken = (*MARKET_FEATURES, "first_component")
+    named = [f"{name} (fundamental)" if name in taken else name for name in fundamentals]
+    return [*MARKET_FEATURES, *named, taken[-1]]
 
 
 def _decaying(days: int, decay: float) -> np.ndarray:

@@ -34,7 +34,7 @@ def trader_positions(
     for start in range(0, len(asked), _DAYS_A_REQUEST):
         days = asked[start : start + _DAYS_A_REQUEST]
         inputs = market_inputs(candles, days.repeat(len(POSITIONS)))
-        reply = model.serve(**inputs, position=np.tile(np.int32(POSITIONS), len(days)))
+        reply = model.serve(**inputs, position=np.tile(np.array(POSITIONS, np.int32), len(days)))
         targets[days] = reply["target"].reshape(len(days), -1)
     return pd.Series(follow(targets[rows]), candles.dates[rows], name="position")
 

@@ -18,6 +18,8 @@ DERIVED_COLUMNS = {"carry": ("roll_carry",), "season": ("season_sin", "season_co
 POSITIONS = (-1, 0, 1)
 MIN_DAYS = 60
 MAX_DAYS = 25_000
+# Squares and sums of inputs up to this size stay finite in float32.
+MAX_INPUT = 1e15
 
 
 def with_derived(candles: Candles, derived: Sequence[str]) -> Candles:
@@ -70,6 +72,10 @@ def training_rows(candles: Candles) -> np.ndarray:
         raise UserError(f"Training takes at most {MAX_DAYS:,} days. Choose a later --start.")
     if np.ptp(candles.bars.close.to_numpy()) == 0:
         raise UserError("The price never moves in the training period. Check --candles.")
+    if any(
+        (table.abs() > MAX_INPUT).any(axis=None) for table in (candles.bars, candles.fundamentals)
+    ):
+        raise UserError(f"The data has a value above {MAX_INPUT:g}. Give it in a larger unit.")
     return rows
 
 

@@ -1,7 +1,7 @@
 """Scores positions against the ledger, with what it takes to doubt the result."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from zoo.trading.requests import HISTORY_LENGTH, answerable
 
 COST_MULTIPLES = (0.0, 0.5, 1.0, 2.0, 4.0)
 MONTH = 21
-Date = pd.Timestamp | str | None
+Date: TypeAlias = pd.Timestamp | str | None
 # Positions `[days, runs]` by strategy, the one under test first. A run is a seed or an agent.
 Positions = Mapping[str, np.ndarray]
 

@@ -12,10 +12,7 @@ from zoo.trading.config import TraderConfig
 from zoo.trading.features import MARKET_FEATURES, Scaler, raw_features
 from zoo.trading.ledger import unit_cost
 from zoo.trading.network import ACTIONS, StackedNetwork
-from zoo.trading.requests import HISTORY_LENGTH, POSITIONS
-
-# Squares and sums of inputs up to this size stay finite in float32.
-MAX_INPUT = 1e15
+from zoo.trading.requests import HISTORY_LENGTH, MAX_INPUT, POSITIONS
 
 
 def best_actions(values: tf.Tensor, toll: tf.Tensor, choices: Any, held: tf.Tensor) -> tf.Tensor:
@@ -107,7 +104,9 @@ class Trader(ServedModel):
         position = inputs.pop("position")
         features, toll = self.observe(**inputs)
         held = tf.cast(position, tf.float32)[:, None]
-        actions = best_actions(self.network(features), toll[:, None], np.float32(POSITIONS), held)
+        actions = best_actions(
+            self.network(features), toll[:, None], np.array(POSITIONS, np.float32), held
+        )
         return self.vote(actions, position)
 
     def observe(self, **market: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
