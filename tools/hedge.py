@@ -17,7 +17,7 @@ from zoo.config import setting
 from zoo.errors import UserError
 from zoo.files import to_csv, write_json, write_text
 from zoo.hedging import OptionConfig, backtest, hedge_book, read_book
-from zoo.hedging.contract import per_instrument
+from zoo.hedging.contract import Contract, per_instrument
 from zoo.hedging.periods import Date, NoOptionFits, option_life, sale_rows
 from zoo.hedging.results import hedging_metrics
 from zoo.market import Prices
@@ -119,7 +119,7 @@ def _hedge_book(
     folder: Path,
 ) -> None:
     card = export.read_card(version)
-    per_instrument("position", tool.position, card["instruments"])
+    Contract.from_card(card).position(tool.position)
     book = read_book(tool.book, card, prices, holidays=tool.holidays, hints=data)
     for name in BOOK_TABLES:
         refuse_overwriting(folder / f"{name}.csv", [tool.book, *data_for(card, data).data])

@@ -2,7 +2,7 @@
 
     python -m tools.benchmarks.hedging_years --data=DATA/europe_forwards.csv
 
-Each at-the-money option lies inside one year, and each method charges its own premium. With
+Each at-the-money option's steps lie in one year, and each method charges its own premium. With
 --underlying and the other hedger flags, it studies that one contract.
 """
 
@@ -61,10 +61,10 @@ def pooled(errors: pd.DataFrame, block: int) -> pd.DataFrame:
 
 
 def show(errors: pd.DataFrame, study: StudyConfig, block: int) -> None:
-    years = errors.index.year
+    years = errors.index.get_level_values("year")
     tuned = years <= study.last_tuning_year
     for period in (errors, errors[tuned], errors[~tuned]) if 0 < tuned.mean() < 1 else (errors,):
-        span = f"{period.index[0].year}-{period.index[-1].year}, {len(period):,} options an asset"
+        span = f"{period.index[0][0]}-{period.index[-1][0]}, {len(period):,} options an asset"
         print(f"\n{span}\n{pooled(period, block).round(3).to_string()}")
     by_asset = errors.pow(2).mean().unstack("asset", sort=False)
     by_year = errors.pow(2).groupby(years).mean().T.groupby("method", sort=False).mean()
@@ -77,8 +77,10 @@ def main(study: StudyConfig, data: DataConfig, config: HedgerConfig) -> None:
     for seed in study.seeds:
         print(f"\nSeed {seed}: root mean square error in % of the notional, 95% intervals")
         years = range(study.first_year, study.last_year + 1)
-        errors = [yearly_errors(prices, year, study.generator, config, seed) for year in years]
-        show(pd.concat(errors), study, block=2 * config.horizon)
+        errors = {
+            year: yearly_errors(prices, year, study.generator, config, seed) for year in years
+        }
+        show(pd.concat(errors, names=["year"]), study, block=2 * config.horizon)
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ def hedge_book(
     """
     contract = Contract.from_card(hedger.card)
     prices, names = prices.select(contract.assets), contract.instruments
-    held = np.array(per_instrument("position", position or (0.0,), names))
+    held = contract.position(position)
     lots = per_instrument("lot_size", lot_size, names)
     request = todays_request(
         hedger.card, prices, strike=book["strike"], days_left=book["days_left"]

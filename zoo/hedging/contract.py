@@ -89,6 +89,14 @@ class Contract:
     def to_card(self) -> dict[str, Any]:
         return {key: list(v) if isinstance(v, tuple) else v for key, v in vars(self).items()}
 
+    def position(self, units: Sequence[float]) -> np.ndarray:
+        """Returns the units held of each instrument: none, unless they are given."""
+        if len(units) not in (0, len(self.instruments)):
+            raise UserError(
+                f"--position takes one value for each of {', '.join(self.instruments)}."
+            )
+        return np.array(units, float) if len(units) else np.zeros(len(self.instruments))
+
     @property
     def sign(self) -> float:
         return -1.0 if self.payoff == "put" else 1.0

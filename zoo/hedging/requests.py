@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zoo.errors import UserError
-from zoo.hedging.contract import Contract, per_instrument
+from zoo.hedging.contract import Contract
 from zoo.limits import MAX_BATCH
 from zoo.market.prices import Prices
 from zoo.model import Model
@@ -38,12 +38,14 @@ def todays_request(
         np.atleast_1d(underlying[-1] if strike is None else strike),
         np.atleast_1d(card["horizon"] if days_left is None else days_left),
     )
-    held = per_instrument("position", position or (0.0,), contract.instruments)
+    if not np.isin(lives, np.arange(1, card["horizon"] + 1)).all():
+        raise UserError(f"days_left must be from 1 to {card['horizon']}, the horizon of the model.")
+    lives, held = lives.astype(np.int32), contract.position(position)
     request = {
         "history": np.broadcast_to(history.astype(np.float32), (len(lives), *history.shape[1:])),
         "strike": strikes.astype(np.float32),
-        "days_left": lives.astype(np.int32, casting="same_kind"),
-        "position": np.tile(np.float32(held), (len(lives), 1)),
+        "days_left": lives,
+        "position": np.tile(held.astype(np.float32), (len(lives), 1)),
     }
     if contract.payoff == "asian":
         fixed = np.clip(contract.averaging_days - lives, 1, contract.averaging_days)
