@@ -140,8 +140,9 @@ def _shape_message(name: str, spec: tf.TensorSpec) -> str:
 
 def _shape_rules(inputs: Tensors, specs: Mapping[str, tf.TensorSpec]) -> list[Rule]:
     # Outside Python nothing enforces a signature's shapes. The raw op reads the real one, where
-    # tf.shape would hand back the declared one.
-    shapes = {name: tf.raw_ops.Shape(input=inputs[name]) for name in specs}
+    # tf.shape would hand back the declared one; the extra axis keeps the graph optimiser from
+    # doing the same for a scalar.
+    shapes = {name: tf.raw_ops.Shape(input=inputs[name][None])[1:] for name in specs}
     first = next(name for name, spec in specs.items() if spec.shape.rank)
     batch = tf.reduce_sum(shapes[first][:1])
     rules = []

@@ -48,7 +48,7 @@ def test_every_move_reaches_the_signature(step):
 
 def test_the_regression_keeps_a_signal_and_drops_noise():
     past, noise = np.split(np.random.default_rng(0).standard_normal((300, 101)), [100], axis=1)
-    fitted = losses.expected_signatures(past, np.hstack([2 * past[:, :1], noise]))
+    fitted = losses.expected_signatures(past, np.hstack([2 * past[:, :1], noise]), rank=100)
     np.testing.assert_allclose(fitted[:, 0], 2 * past[:, 0], atol=0.01)
     # Least squares would explain a third of the noise.
     assert fitted[:, 1].var() < 0.05

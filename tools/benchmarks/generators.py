@@ -111,7 +111,7 @@ def forecast_year(name: str, seed: int, year: int, prices: Prices) -> dict[str, 
     model: Any = TrailingGbm(prices.assets)
     if name != TRAILING:
         model = fit_generator(GENERATORS[name](), training, seed=seed)
-    origins = np.flatnonzero(prices.dates.year == year)[:-STEPS:3]
+    origins = np.arange(len(training) - 1, len(prices.between(None, f"{year}-12-31")) - STEPS, 3)
     scored = score_origins(model, prices, origins, num_paths=1000, seed=seed)
     return scored["by_origin"] if scored else {}
 

@@ -15,7 +15,9 @@ from typing import Any
 
 import pandas as pd
 
+from tools.benchmarks.budgets import budgets
 from tools.benchmarks.contest import hold
+from tools.benchmarks.interfaces import interfaces
 from trainers import cli
 from zoo.config import Config, setting
 
@@ -49,7 +51,11 @@ def peers(config: SpeedConfig) -> Iterator[dict[str, Any]]:
 
 
 def main(config: SpeedConfig) -> None:
-    studies = {"peers": lambda: peers(config)}
+    studies = {
+        "peers": lambda: peers(config),
+        "interfaces": lambda: (row for size in config.size for row in interfaces(size)),
+        "budgets": lambda: budgets(config.only),
+    }
     for study in config.study:
         rows = []
         for row in studies[study]():

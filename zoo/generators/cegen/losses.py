@@ -30,20 +30,21 @@ def membership(levels: tf.Tensor, edges: tf.Tensor) -> tf.Tensor:
     return tf.one_hot(cell, edges.shape[-1] + 1, axis=1)
 
 
-def cell_moments(
-    members: tf.Tensor, moves: tf.Tensor, products: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Returns each cell's count, mean and covariance.
+def cell_moments(members: tf.Tensor, columns: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Returns each cell's count, and the mean and covariance of its paths' next moves.
 
     Args:
         members: From `membership`.
-        moves: Each path's next move, or its expectation: `[steps, d, paths]`.
-        products: Likewise the products of its coordinates: `[steps, d * d, paths]`.
+        columns: `[steps, d, k, paths]`: each path's expected move, then the columns of its
+            volatility, if the move is not known.
     """
+    (steps, assets, *_), cells = columns.shape, members.shape[1]
     count = tf.reduce_sum(members, axis=2)
     shares = members / tf.maximum(count, 1)[..., None]
-    mean = tf.matmul(shares, moves, transpose_b=True)
-    second = tf.reshape(tf.matmul(shares, products, transpose_b=True), [*mean.shape, -1])
+    mean = tf.matmul(shares, columns[:, :, 0], transpose_b=True)
+    weighted = tf.reshape(shares[:, :, None, None] * columns[:, None], [steps, cells * assets, -1])
+    second = tf.matmul(weighted, tf.reshape(columns, [steps, assets, -1]), transpose_b=True)
+    second = tf.reshape(second, [steps, cells, assets, assets])
     return count, mean, second - mean[..., :, None] * mean[..., None, :]
 
 
@@ -59,11 +60,11 @@ class Cells(NamedTuple):
     def of(cls, moves: np.ndarray, cells: int) -> "Cells":
         """Cuts scaled moves `[steps, d, windows]` by quantiles of their total before each date."""
         levels = np.cumsum(moves, axis=0) - moves
-        products = (moves[:, :, None] * moves[:, None]).reshape(len(moves), -1, moves.shape[2])
         quantiles = np.quantile(levels, np.linspace(0, 1, cells + 1), axis=2).astype(np.float32)
         edges = quantiles[1:-1].transpose(2, 1, 0)
+        columns = tf.constant(moves[:, :, None])
         moments = [
-            cell_moments(membership(levels[:, axis], edges[axis]), moves, products)
+            cell_moments(membership(levels[:, axis], edges[axis]), columns)
             for axis in range(len(edges))
         ]
         count, mean, covariance = map(np.stack, zip(*moments, strict=True))
@@ -84,11 +85,9 @@ def conditional_loss(
         volatility: At those states, `[steps, d, d, paths]`.
     """
     edges, real_count, real_mean, real_root = (tf.gather(array, axis) for array in real)
-    steps, assets, paths = levels.shape
-    columns = [drift, *tf.unstack(volatility, axis=2)]
-    products = tf.add_n([column[:, :, None] * column[:, None] for column in columns])
     members = membership(tf.gather(levels, axis, axis=1), edges)
-    count, mean, covariance = cell_moments(members, drift, tf.reshape(products, [steps, -1, paths]))
-    usable = tf.cast((count >= 2) & (real_count > assets + 1), tf.float32) * real_count
+    columns = tf.concat([drift[:, :, None], volatility], axis=2)
+    count, mean, covariance = cell_moments(members, columns)
+    usable = tf.cast((count >= 2) & (real_count > levels.shape[1] + 1), tf.float32) * real_count
     distances = gaussian_distance(mean - real_mean, real_root, covariance)
     return tf.math.divide_no_nan(tf.reduce_sum(usable * distances), tf.reduce_sum(usable))

@@ -88,9 +88,13 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         from zoo.generators.neural_garch import likelihood  # Sampling does not need TFP.
 
         config, days = self.settings, self.history_length - 1
-        pasts = tf.constant(overlapping(moves[:-1], days).transpose(1, 2, 0))
-        market, surprises = remember(pasts)
-        correlation = _correlation(surprises[-1].numpy())
+        pasts = overlapping(moves[:-1], days).transpose(1, 2, 0)
+        # In pieces, since the overlapping years of a long, wide table would fill the memory.
+        pieces = np.array_split(pasts, 1 + pasts.size // 2**22, axis=2)
+        market = Market(
+            *tf.unstack(tf.concat([tf.stack(remember(tf.constant(x))[0]) for x in pieces], 2))
+        )
+        correlation = _correlation(market.surprise.numpy())
         self.correlation.assign(correlation)
         peers = correlation * (1 - np.eye(len(correlation)))
         self.forecaster.peers.assign(peers / np.maximum(np.abs(peers).sum(1, keepdims=True), 0.5))
@@ -107,17 +111,15 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         if config.trend:
             self.echo.assign(_echo(shocks, config.horizon))
         # Assets agree more over weeks than over a day, and lasting errors follow the former.
-        totals = overlapping(surprises[-1].numpy().T, config.horizon).sum(axis=1)
+        totals = overlapping(market.surprise.numpy().T, config.horizon).sum(axis=1)
         self.lasting_factor.assign(cholesky(_correlation(totals.T)))
         self._calibrate(pasts, overlapping(moves[days:], config.horizon).sum(axis=1).T)
 
-    def _calibrate(self, pasts: tf.Tensor, outcomes: np.ndarray) -> None:
+    def _calibrate(self, pasts: np.ndarray, outcomes: np.ndarray) -> None:
         """Sets the least doubt in the drift at which the 90% band covers enough of `outcomes`."""
         config, count = self.settings, outcomes.shape[1]
         rows = np.arange(count)[:: -(-count // _CALIBRATION_ORIGINS)]
-        state = tf.repeat(
-            self.condition(tf.gather(pasts, rows, axis=2)), _CALIBRATION_PATHS, axis=2
-        )
+        state = tf.repeat(self.condition(tf.constant(pasts[..., rows])), _CALIBRATION_PATHS, axis=2)
         moves = draw_once(lambda seed: self.simulate(state, config.horizon, seed), self.seed)
         totals = moves.sum(axis=0).reshape(len(self.assets), len(rows), -1)
         middle = np.median(totals, axis=2)

@@ -12,6 +12,7 @@ from zoo.model import Model
 
 MARGINAL_CELLS = ("p05", "avg", "p95", "qvar")
 _MEMORISING_SAMPLE = 2000
+_MOST_HISTORIES = 2500
 
 
 def quadratic_variation(paths: np.ndarray) -> np.ndarray:
@@ -80,7 +81,7 @@ def score_in_sample(
     real = prices_from(overlapping(moves / np.where(is_log, 1, typical), horizon), 1.0, kinds)
 
     pasts = overlapping(moves, length - 1 + horizon)[:, : length - 1]
-    picked = np.linspace(0, len(pasts) - 1, min(len(pasts), num_paths)).astype(int)
+    picked = np.linspace(0, len(pasts) - 1, min(len(pasts), _MOST_HISTORIES)).astype(int)
     histories = prices_from(pasts[picked], typical, kinds)
     each = -(-num_paths // len(picked))
     pieces = draw_from_each(model, histories, num_paths=each, num_steps=horizon, seed=seed)

@@ -19,4 +19,10 @@ class SigganConfig(config.DeepConfig):
     past_steps: int = setting(3, "Moves that the network sees.", minimum=2, maximum=20)
     future_steps: int = setting(3, "Moves that the loss sees.", minimum=2, maximum=20)
     depth: int = setting(2, "Depth of the signatures.", minimum=2, maximum=6)
+    signed_assets: int = setting(
+        6,
+        "The most assets in one signature, whose size grows with a power of their number. More are "
+        "signed in groups, in the order of --columns.",
+        minimum=1,
+    )
     join_moves: bool = setting(True, "Join the moves to their running total before signing.")

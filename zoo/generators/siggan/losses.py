@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import tensorflow as tf
+from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeCV
 
 _PATH_SCALE = 0.2
@@ -22,13 +23,17 @@ def augment(moves: tf.Tensor, join_moves: bool) -> tf.Tensor:
     return tf.concat([lag, lead], axis=-1)
 
 
-def expected_signatures(past: np.ndarray, future: np.ndarray) -> np.ndarray:
+def expected_signatures(past: np.ndarray, future: np.ndarray, rank: int) -> np.ndarray:
     """Regresses each term of the future's signature on the past's, and returns the fitted values.
 
     Leave-one-out error sets each term's penalty: a few years of data hold about as many windows
     as a signature has terms, and an unpenalised fit would replay each past's one future.
+    The past's terms span at most `rank` dimensions, and fitting in those alone changes nothing.
     """
     past, future = past.astype(np.float64), future.astype(np.float64)
+    past = PCA(
+        min(rank, *past.shape), svd_solver="randomized", iterated_power=2, random_state=0
+    ).fit_transform(past)
     penalties = np.geomspace(1e-6, 1e2, 9) * np.sum(past.var(axis=0)) * len(past)
     ridge = RidgeCV(penalties, alpha_per_target=True).fit(past, future)
     return ridge.predict(past).astype(np.float32)

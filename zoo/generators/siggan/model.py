@@ -1,5 +1,6 @@
 """SIGGAN's generator and training step."""
 
+import math
 from collections.abc import Iterator
 
 import keras
@@ -21,6 +22,8 @@ from zoo.training.noise import NormalTable, choose, substream
 from zoo.training.optimizer import Descent
 
 MAX_SIGNATURE_TERMS = 30_000
+# Windows are thinned out evenly where their signatures would hold more values than this.
+_MOST_VALUES = 64_000_000
 
 
 @keras.saving.register_keras_serializable(package="zoo")
@@ -31,11 +34,11 @@ class Siggan(Generator[SigganConfig]):
 
     def create(self, assets: int, seeds: Iterator[int]) -> None:
         config = self.settings
-        terms = signature_size(assets * (8 if config.join_moves else 4), config.depth)
+        terms = self._terms()
         if terms > MAX_SIGNATURE_TERMS:
             raise UserError(
                 f"SIGGAN's signatures would have {terms:,} terms; the limit is "
-                f"{MAX_SIGNATURE_TERMS:,}. Lower --depth, or pick fewer assets with --columns."
+                f"{MAX_SIGNATURE_TERMS:,}. Lower --depth or --signed_assets."
             )
         self.history_length = config.past_steps + 1
         self.network = Autoregression(assets, config.past_steps, config.width, config.layers, seeds)
@@ -59,36 +62,60 @@ class Siggan(Generator[SigganConfig]):
             )
             self.recolour.fit(generated, real)
 
+    def _groups(self) -> np.ndarray:
+        """Returns the assets of each signature. The last group wraps round to be as large."""
+        assets = len(self.assets)
+        count = math.ceil(assets / self.settings.signed_assets)
+        return np.resize(np.arange(assets), (count, math.ceil(assets / count)))
+
+    def _terms(self) -> int:
+        channels = self._groups().shape[1] * (8 if self.settings.join_moves else 4)
+        return signature_size(channels, self.settings.depth)
+
+    def _targets(self, past: np.ndarray, future: np.ndarray) -> np.ndarray:
+        """Returns each past's expected signatures of the future, `[windows, groups, terms]`."""
+        depth = self.settings.depth
+        layer = Signature(depth)
+        # Every term is a polynomial in the past's few moves, of a degree up to the depth.
+        rank = math.comb(past.shape[1] * self._groups().shape[1] + depth, depth) - 1
+
+        def sign(moves: np.ndarray) -> np.ndarray:
+            return layer(losses.augment(tf.constant(moves), self.settings.join_moves)).numpy()
+
+        targets = [
+            losses.expected_signatures(sign(past[..., group]), sign(future[..., group]), rank)
+            for group in self._groups()
+        ]
+        return np.stack(targets, axis=1)
+
     def _match_signatures(self, moves: np.ndarray, monitor: Monitor) -> None:
-        config, assets = self.settings, len(self.assets)
+        config, assets, groups = self.settings, len(self.assets), self._groups()
         self.network.bound.assign(np.abs(moves).max(axis=0)[:, None])
         windows = overlapping(moves, config.past_steps + config.future_steps)
-        past, future = np.split(windows, [config.past_steps], axis=1)
-        sign = Signature(config.depth)
-        signed = [sign(losses.augment(tf.constant(x), config.join_moves)) for x in (past, future)]
-        targets = tf.Variable(losses.expected_signatures(*map(np.asarray, signed)), trainable=False)
-        pasts = tf.Variable(past, trainable=False)
-        group = config.futures // 2
-        table = NormalTable([config.future_steps, assets, config.batch_size * 2 * group], self.seed)
+        stride = math.ceil(len(windows) * len(groups) * self._terms() / _MOST_VALUES)
+        past, future = np.split(windows[::stride], [config.past_steps], axis=1)
+        pasts, targets = (
+            tf.Variable(x, trainable=False) for x in (past, self._targets(past, future))
+        )
+        half = config.futures // 2
+        table = NormalTable([config.future_steps, assets, config.batch_size * 2 * half], self.seed)
         weights = self.network.trainable_weights
         descent = Descent(weights, config.learning_rate, decay_steps=config.steps, clip_norm=10)
 
         def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
             rows = choose(config.batch_size, len(past), seed)
-            lags = tf.unstack(
-                tf.repeat(tf.transpose(tf.gather(pasts, rows), [1, 2, 0]), 2 * group, 2)
-            )
-            drawn = []
+            chosen = tf.transpose(tf.gather(pasts, rows), [1, 2, 0])
+            lags, drawn = tf.unstack(tf.repeat(chosen, 2 * half, axis=2)), []
             with tf.GradientTape() as tape:
                 for noise in tf.unstack(table.draw(substream(seed, 1))):
                     move, lags = self.network.step(noise, lags)
-                    drawn.append(move)
-                futures = tf.reshape(
-                    tf.transpose(drawn, [2, 0, 1]), [-1, group, len(drawn), assets]
-                )
+                    drawn.append(tf.gather(move, groups))
+                shape = [-1, half, config.future_steps, groups.shape[1]]
+                futures = tf.reshape(tf.transpose(drawn, [1, 3, 0, 2]), shape)
                 means = mean_signature(losses.augment(futures, config.join_moves), config.depth)
-                halves = tf.unstack(tf.reshape(means, [config.batch_size, 2, -1]), axis=1)
-                loss = losses.signature_loss(tf.gather(targets, rows), *halves)
+                halves = tf.reshape(means, [len(groups), config.batch_size, 2, -1])
+                expected = tf.transpose(tf.gather(targets, rows), [1, 0, 2])
+                loss = losses.signature_loss(expected, *tf.unstack(halves, axis=2))
             descent.minimise(loss, tape)
             return {"signature": loss}
 

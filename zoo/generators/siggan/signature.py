@@ -36,7 +36,7 @@ def mean_signature(paths: tf.Tensor, depth: int) -> tf.Tensor:
     The top level, which is most of a signature, is one matrix product over group and time, and
     is never formed for each path.
     """
-    _, group, points, channels = paths.shape
+    _, group, points, _ = paths.shape
     moves = paths[:, :, 1:] - paths[:, :, :-1]
     # running[k - 1] is level k of the path up to the start of each move.
     running = [paths[:, :, :-1] - paths[:, :, :1]]
