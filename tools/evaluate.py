@@ -46,14 +46,7 @@ def main(tool: ToolConfig, scoring: ScoreConfig, data: DataConfig) -> None:
 
     results = {}
     for name, version in versions.items():
-        card = cards[name]
-        dates = {
-            "train_start": card.get("train_start"),
-            "train_end": card.get("train_end", test_after),
-        }
-        metrics = evaluate(
-            export.load(version), prices, **dates, test_after=test_after, config=scoring
-        )
+        metrics = evaluate(export.load(version), prices, test_after=test_after, config=scoring)
         results[name] = plain(metrics)
         if (run_folder(version) / "metrics.json").exists():
             results[name]["curves"] = read_metrics(version)["curves"]

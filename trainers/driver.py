@@ -101,15 +101,10 @@ def _facts(job: Training[Data], training: Data, split: Split, metrics: Metrics) 
     return {
         "name": job.run.name,
         "trainer": job.trainer,
-        "simulated": job.data.simulated,
-        "train_start": training.dates[0],
-        "train_end": training.dates[-1],
         "test_start": test_dates[0] if split.has_test else None,
         "test_end": split.end if split.has_test else None,
         # A refitted model has seen the test dates: its scores are those of the version before.
         "refit": training.dates[-1] > split.train_end,
-        "data_hash": training.digest(),
-        "data_notes": job.data.notes,
         "flags": saved_values(configs),
         "runtime": runtime.settings(),
         "scores": metrics.get("scores", {}),

@@ -29,12 +29,10 @@ def train(
     dates = split.resolve(prices.dates)
     check_trainable(config, prices.between(dates.start, dates.train_end))
 
-    def score(model: Model, prices: Prices, dates: Split) -> Metrics:
+    def score(model: Model, prices: Prices, _: Split) -> Metrics:
         from zoo.generators.scores.evaluation import evaluate
 
-        return evaluate(
-            model, prices, train_start=dates.start, train_end=dates.train_end, config=scoring
-        )
+        return evaluate(model, prices, config=scoring)
 
     job = Training(
         trainer=config.generator,

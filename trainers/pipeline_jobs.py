@@ -64,11 +64,11 @@ def validate(
             model = fit_hedger(
                 option, paths, early, seed=output.seed, monitor=Monitor(folder / "hedge")
             )
-            result = backtest(model, training, training.dates[len(early)])
+            result = backtest(model, training)
             scores = result.table()["risk"]
             outcome = {
                 "first": result.dates[0],
-                "last": result.end,
+                "last": training.dates[-1],
                 "risk": scores[HEDGER],
                 "baseline": scores.drop(HEDGER).idxmin(),
                 "baseline_risk": scores.drop(HEDGER).min(),

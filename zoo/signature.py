@@ -96,8 +96,8 @@ class ServedModel(keras.Model):
         if "_signature" not in vars(self):
             traced = tf.function(self.respond, autograph=False).get_concrete_function(**specs)
             # Keras would otherwise track the function and try to save it.
-            vars(self)["_signature"] = traced
-        return call_signature(vars(self)["_signature"], specs, inputs)
+            object.__setattr__(self, "_signature", traced)
+        return call_signature(self._signature, specs, inputs)
 
 
 def call_signature(

@@ -42,7 +42,7 @@ _STEPS_TIMED = 10
 
 def _untrained(name: str, shape: tuple[int, int, int], **settings: Any) -> tuple[Any, np.ndarray]:
     batch, steps, assets = shape
-    config = GENERATORS[name](batch_size=batch, horizon=steps, **settings)
+    config = GENERATORS[name](horizon=steps, **{**settings, "batch_size": batch})
     labels = {"assets": [str(index) for index in range(assets)], "returns": ["log"] * assets}
     model = model_class(name)(config.to_dict(), **labels, rows=2000, seed=0)
     model.scale.assign(np.full(assets, 0.02))

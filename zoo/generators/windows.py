@@ -19,7 +19,7 @@ def overlapping(moves: np.ndarray, length: int) -> np.ndarray:
     return sliding_window_view(moves, length, axis=0).transpose(0, 2, 1)
 
 
-def prices_from(moves: np.ndarray, start: np.ndarray, kinds: Sequence[str]) -> np.ndarray:
+def prices_from(moves: np.ndarray, start: np.ndarray | float, kinds: Sequence[str]) -> np.ndarray:
     """Turns moves `[paths, steps, assets]` into prices that begin with `start`."""
     total = np.cumsum(np.insert(moves, 0, 0.0, axis=1), axis=1)
     is_log = np.array(kinds) == "log"

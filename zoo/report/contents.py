@@ -51,7 +51,7 @@ class Contents:
 
     def dates(self) -> Table:
         """Returns a row for each set of data and dates that a model was trained on."""
-        groups = defaultdict(list)
+        groups: dict[tuple[Any, ...], list[Result]] = defaultdict(list)
         for result in self.results:
             card = result.card
             periods = tuple(

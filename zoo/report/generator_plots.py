@@ -44,7 +44,7 @@ def loss_curves(curves: Mapping[str, Mapping[str, Mapping[str, list[float]]]]) -
 
 def _fans(tested: Tests, assets: list[str]) -> Plot:
     figure, axes = panels(len(tested) * len(assets), columns=len(assets), height=1.7)
-    grid = np.reshape(axes, (len(tested), len(assets)))
+    grid = np.array(axes).reshape(len(tested), len(assets))
     for row, (name, test), colour in zip(grid, tested.items(), _colours(tested), strict=True):
         row[0].set_ylabel(name)
         for index, panel in enumerate(row):
@@ -107,7 +107,7 @@ def _tails(tested: Tests, assets: list[str]) -> Plot:
 def _autocorrelations(tested: Tests, assets: list[str]) -> Plot:
     facts = {"autocorrelation": "Moves", "squared_autocorrelation": "Squared moves"}
     figure, axes = panels(2 * len(assets), columns=len(assets), height=2.2)
-    for row, (fact, label) in zip(np.reshape(axes, (2, -1)), facts.items(), strict=True):
+    for row, (fact, label) in zip(np.array(axes).reshape(2, -1), facts.items(), strict=True):
         row[0].set_ylabel(label)
         lags = 1 + np.arange(len(next(iter(tested.values()))["real"][fact]))
         for index, (panel, asset) in enumerate(zip(row, assets, strict=True)):

@@ -26,4 +26,4 @@ def block_interval(
 
     resampler = CircularBlockBootstrap(max(1, min(block, len(values) // 2)), values, seed=seed)
     results = [statistic(drawn[0]) for drawn, _ in resampler.bootstrap(draws)]
-    return np.quantile(results, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    return np.quantile(np.array(results), [(1 - level) / 2, (1 + level) / 2], axis=0)

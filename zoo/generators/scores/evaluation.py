@@ -15,25 +15,24 @@ def evaluate(
     model: Model,
     prices: Prices,
     *,
-    train_start: pd.Timestamp | str | None,
-    train_end: pd.Timestamp | str,
     test_after: pd.Timestamp | str | None = None,
     config: ScoreConfig | None = None,
 ) -> dict[str, Any]:
     """Scores a generator on its training windows, and on later dates if there are enough.
 
-    The test period follows `train_end`, unless `test_after` puts it later.
+    The test period follows `test_after`, which by default is the last training date on the card.
     """
-    config, horizon = config or ScoreConfig(), model.card["horizon"]
-    training = prices.between(train_start, train_end)
-    has_windows = len(training) > max(model.card["history_length"], horizon) + horizon
+    card, config, horizon = model.card, config or ScoreConfig(), model.card["horizon"]
+    test_after = test_after or card["train_end"]
+    training = prices.between(card.get("train_start"), card.get("train_end", test_after))
+    has_windows = len(training) > max(card["history_length"], horizon) + horizon
     fit = score_in_sample(model, training) if has_windows else None
     origins = origins_after(
-        prices, pd.Timestamp(test_after or train_end), steps=horizon, most=config.score_origins
+        prices, pd.Timestamp(test_after), steps=horizon, most=config.score_origins
     )
     test = score_origins(model, prices, origins, num_paths=config.score_paths)
     scores = summarise(test) if test else {}
     if fit:
         scores |= {"in_sample_novelty": fit["novelty"], "in_sample_qvar_ratio": fit["qvar_ratio"]}
-    labels = {"generator": model.card.get("generator"), "assets": model.card["assets"]}
+    labels = {"generator": card.get("generator"), "assets": card["assets"]}
     return {**labels, "scores": scores, "in_sample": fit, "test": test}

@@ -1,6 +1,6 @@
 """Out-of-sample scores: forecasts from many dates, each against what followed it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -95,7 +95,7 @@ def score_origins(
     }
 
 
-def summarise(scored: dict[str, Any]) -> dict[str, float]:
+def summarise(scored: Mapping[str, Any]) -> dict[str, float]:
     """Averages each score over origins and assets."""
     arrays = {name: np.array(values, dtype=float) for name, values in scored["by_origin"].items()}
     return {name: float(values.mean()) for name, values in arrays.items() if values.size}
