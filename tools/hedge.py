@@ -5,6 +5,7 @@ python -m tools.hedge --model=OUT/models/hedger --data=prices.csv --book=book.cs
 """
 
 import dataclasses
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,7 @@ def _backtest(
     write_text(folder / "errors.csv", to_csv(result.errors.reset_index()))
     write_text(folder / "hedges.csv", to_csv(result.hedges))
     save_section(section, folder)
-    print("", section.parts[0], section.answer, sep="\n\n")
+    print(f"\n{section.parts[0]}\n\n{textwrap.fill(section.answer, 100)}")
 
 
 def _first_sale(

@@ -111,7 +111,7 @@ def test_the_backtest_repeats_the_trainers_scores(folder, tmp_path):
 
 def test_with_no_later_dates_the_backtest_says_it_is_in_sample(folder, tmp_path, capsys):
     run_tool(folder, tmp_path, f"--test_end={TRAIN_END}")
-    assert "Training saw these dates" in capsys.readouterr().out
+    assert "Training saw these dates" in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_book_is_hedged_in_lots(folder, tmp_path):

@@ -7,17 +7,21 @@ whose changing volatility a hedger must have learned to ignore.
 """
 
 import dataclasses
-from typing import TYPE_CHECKING
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+import export
 from trainers import cli
 from trainers.runtime import ThreadsConfig
 from zoo.config import setting
 from zoo.generators import fit_generator
 from zoo.generators.gbm.config import GbmConfig
-from zoo.hedging import HedgerConfig, fit_hedger
+from zoo.hedging import HEDGER, HedgerConfig, backtest, fit_hedger
 from zoo.hedging.contract import Contract
 from zoo.hedging.scenarios import draw_scenarios
 from zoo.market import Prices, demo_prices
@@ -109,6 +113,38 @@ def risks(market: KnownMarket, hedger: Model, days: int) -> dict[str, float]:
     return dict(zip(names, 100 * np.append(values, outcome.premium.mean()), strict=True))
 
 
+@dataclasses.dataclass(frozen=True)
+class Drifting:
+    """A generator whose prices also grow by 1% a step."""
+
+    generator: Model
+
+    @property
+    def card(self) -> dict[str, Any]:
+        return self.generator.card
+
+    def serve(self, **inputs: ArrayLike) -> dict[str, np.ndarray]:
+        paths = self.generator.serve(**inputs)["paths"]
+        return {"paths": paths * 1.01 ** np.arange(paths.shape[2], dtype=np.float32)[:, None]}
+
+
+def safeguards(market: KnownMarket) -> dict[str, float]:
+    """Returns the largest position with nothing to hedge, and how far an export's hedges stray."""
+    drifting, prices = Drifting(market.gbm), market.prices
+    no_payoff = fit_hedger(HedgerConfig(risk="entropic", weights=(0.0,)), drifting, prices)
+    call = fit_hedger(HedgerConfig(risk="entropic", cost_rate=(0.005,)), drifting, prices)
+    with tempfile.TemporaryDirectory() as folder:
+        exported = export.load(export.save(call, Path(folder) / "hedger"))
+    in_python, served = (backtest(model, prices, prices.dates[0]) for model in (call, exported))
+    differences = {
+        "position with a zero payoff": market.hedge(no_payoff, 1.0, 30)[0].hedges,
+        "position at a strike ten times the price": market.hedge(call, 10.0, 30)[0].hedges,
+        "gap between Python and the export": in_python.outcomes[HEDGER].hedges
+        - served.outcomes[HEDGER].hedges,
+    }
+    return {name: float(np.abs(values).max()) for name, values in differences.items()}
+
+
 def main(study: StudyConfig) -> None:
     market = KnownMarket.fitted_to(demo_prices(), study.paths)
 
@@ -132,6 +168,8 @@ def main(study: StudyConfig) -> None:
         }
         table = pd.DataFrame(rows).T.rename_axis(["days", "seed"]).round(3)
         print(f"\n{risk} risk with costs of 0.5%\n{table.to_string()}")
+    for name, value in safeguards(market).items():
+        print(f"Largest {name}: {value:.2g}")
 
 
 if __name__ == "__main__":

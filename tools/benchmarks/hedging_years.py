@@ -54,7 +54,7 @@ def pooled(errors: pd.DataFrame, block: int) -> pd.DataFrame:
 
     values = squares.to_numpy()
     estimates, (low, high) = ratios(values), block_interval(ratios, values, block=block, draws=5000)
-    columns = {}
+    columns: dict[tuple[str, str], np.ndarray] = {}
     for row, name in enumerate(("error", f"{HEDGER} less this", "in %")):
         columns |= {(name, ""): estimates[row], (name, "low"): low[row], (name, "high"): high[row]}
     return pd.DataFrame(columns, squares.columns)

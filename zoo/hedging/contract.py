@@ -83,8 +83,11 @@ class Contract:
     def from_card(cls, card: Mapping[str, Any]) -> Self:
         if card["kind"] != "hedger":
             raise UserError(f"The model is a {card['kind']}. Give a hedger.")
-        values: dict[str, Any] = {field.name: card[field.name] for field in dataclasses.fields(cls)}
-        return cls(**{key: tuple(v) if isinstance(v, list) else v for key, v in values.items()})
+        values: dict[str, Any] = {
+            field.name: tuple(value) if isinstance(value := card[field.name], list) else value
+            for field in dataclasses.fields(cls)
+        }
+        return cls(**values)
 
     def to_card(self) -> dict[str, Any]:
         return {key: list(v) if isinstance(v, tuple) else v for key, v in vars(self).items()}

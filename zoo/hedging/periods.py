@@ -1,7 +1,7 @@
 """Which dates a hedger may be tested on. No TensorFlow, so that mistakes are answered at once."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from zoo.errors import UserError
 from zoo.hedging.config import OptionConfig
 from zoo.market.prices import Prices
 
-Date = pd.Timestamp | str | None
+Date: TypeAlias = pd.Timestamp | str | None
 
 
 class NoOptionFits(UserError):

@@ -82,7 +82,7 @@ class Policy(keras.layers.Layer):
         else:
             weights, strike = contract.sign * contract.legs, contract.sign * strike
             share = tf.ones_like(days)
-        extras = {name: state[name] for name in ("beta", "beta_unit") if name in state}
+        extras: Tensors = {name: state[name] for name in ("beta", "beta_unit") if name in state}
         if contract.is_lognormal:
             call = closed_forms.kirk(prices * weights, strike, covariance)
             forward, strike = call.forward, call.strike

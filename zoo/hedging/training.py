@@ -151,13 +151,14 @@ def trainer_for(contract: Contract, config: HedgerConfig) -> Trainer:
     def numbered(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(str(contract.assets.index(name)) for name in names)
 
-    names = {
-        key: numbered(getattr(contract, key)) for key in ("assets", "underlying", "instruments")
-    }
-    return _last_trainer(
-        dataclasses.replace(contract, typical_prices=(), **names),
-        dataclasses.replace(config, underlying=(), instruments=()),
+    unnamed = dataclasses.replace(
+        contract,
+        assets=numbered(contract.assets),
+        underlying=numbered(contract.underlying),
+        instruments=numbered(contract.instruments),
+        typical_prices=(),
     )
+    return _last_trainer(unnamed, dataclasses.replace(config, underlying=(), instruments=()))
 
 
 _last_trainer = functools.lru_cache(maxsize=1)(Trainer)
