@@ -13,7 +13,19 @@ from trainers import cli, flags
 from zoo.files import read_json
 
 STORED = ROOT / "tests" / "fixtures" / "format1"
-NAMES = "gbm garch neural_garch cegen siggan cotgan tsgan hedger hedger_asian dqn apex".split()
+NAMES = [
+    "gbm",
+    "garch",
+    "neural_garch",
+    "cegen",
+    "siggan",
+    "cotgan",
+    "tsgan",
+    "hedger",
+    "hedger_asian",
+    "dqn",
+    "apex",
+]
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
 
