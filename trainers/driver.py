@@ -5,24 +5,22 @@ import dataclasses
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic
 
 from export.card import package_versions
 from trainers import runs, runtime
 from trainers.flags import saved_values, to_flagfile
+from trainers.inputs import Data
 from trainers.progress import progress_bars
 from zoo.config import Config
 from zoo.errors import TrainingDiverged, UserError
 from zoo.files import read_json, write_json, write_text
-from zoo.market.candles import Candles
-from zoo.market.prices import Prices
 from zoo.market.split import Split, SplitConfig
 from zoo.training.monitor import Monitor
 
 if TYPE_CHECKING:
     from zoo.signature import ServedModel
 
-Data = TypeVar("Data", Prices, Candles)
 Metrics = dict[str, Any]
 
 

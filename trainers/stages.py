@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import dataclasses
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,11 @@ def _attempt(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outcome:
             return Outcome(stage.name, saved["result"])
     try:
         result = stage.job(inputs, *stage.arguments)
-    except (UserError, OSError, MemoryError) as error:
-        return Outcome(stage.name, error=describe(error) or "It ran out of memory.")
+    except (UserError, OSError) as error:
+        return Outcome(stage.name, error=describe(error))
+    except Exception as error:
+        # Not the user's mistake, so its traceback is worth showing; the other stages still run.
+        traceback.print_exc()
+        return Outcome(stage.name, error=f"{type(error).__name__}: {describe(error)}")
     write_json(record, {"result": result, "is_path": isinstance(result, Path)})
     return Outcome(stage.name, plain(result))

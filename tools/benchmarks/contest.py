@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -58,9 +58,21 @@ def run_process(command: Sequence[Any], *, threads: int = 0, fails: bool = False
         return Run(seconds, usage.ru_maxrss / 1024, out.read())
 
 
-def hold(contest: Contest, size: str, peer_python: str) -> dict[str, Any]:
-    ours = _best(contest, contest.ours, size, peer_python)
-    peers = {name: _best(contest, side, size, peer_python) for name, side in contest.peers.items()}
+def hold(contest: Contest, sizes: Sequence[str], peer_python: str) -> Iterator[dict[str, Any]]:
+    """Yields a row for each size. A side keeps the thread count that was best at the first."""
+    cores, sides = available_cores(), [contest.ours, *contest.peers.values()]
+    choices = {side: {1} if contest.process_a_core else {1, cores} for side in sides}
+    for size in sizes:
+        best = {}
+        for side in sides:
+            runs = {n: _measure(contest, side, size, n, peer_python) for n in choices[side]}
+            best[side], threads = min((run, threads) for threads, run in runs.items())
+            choices[side] = {threads}
+        peers = {name: best[side] for name, side in contest.peers.items()}
+        yield _row(contest, size, best[contest.ours], peers)
+
+
+def _row(contest: Contest, size: str, ours: Run, peers: dict[str, Run]) -> dict[str, Any]:
     peer = min(peers, key=lambda name: peers[name].seconds)
     return {
         "work": contest.work,
@@ -75,18 +87,12 @@ def hold(contest: Contest, size: str, peer_python: str) -> dict[str, Any]:
     }
 
 
-def _best(contest: Contest, side: str, size: str, peer_python: str) -> Run:
+def _measure(contest: Contest, side: str, size: str, threads: int, peer_python: str) -> Run:
     python = peer_python if side.startswith("tools.benchmarks.peers.") else sys.executable
-
-    def measure(threads: int) -> Run:
-        arguments = json.dumps({"size": size, "threads": threads, **contest.options})
-        command = [python, "-m", "tools.benchmarks.peers.timing", side, arguments]
-        run = run_process(command, threads=threads)
-        return Run(json.loads(run.output.splitlines()[-1]), run.peak_mb)
-
-    cores = available_cores()
-    if not contest.process_a_core:
-        return min(map(measure, {1, cores}))
-    with ThreadPoolExecutor(cores) as pool:
-        runs = list(pool.map(measure, [1] * cores))
-    return Run(1 / sum(1 / run.seconds for run in runs), sum(run.peak_mb for run in runs))
+    arguments = json.dumps({"size": size, "threads": threads, **contest.options})
+    command = [python, "-m", "tools.benchmarks.peers.timing", side, arguments]
+    count = available_cores() if contest.process_a_core else 1
+    with ThreadPoolExecutor(count) as pool:
+        runs = list(pool.map(lambda _: run_process(command, threads=threads), range(count)))
+    rate = sum(1 / json.loads(run.output.splitlines()[-1]) for run in runs)
+    return Run(1 / rate, sum(run.peak_mb for run in runs))

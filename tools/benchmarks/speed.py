@@ -47,7 +47,7 @@ def peers(config: SpeedConfig) -> Iterator[dict[str, Any]]:
             importlib.import_module(f"tools.benchmarks.{module.stem}"), "CONTESTS", []
         ):
             if config.only.lower() in contest.work.lower():
-                yield from (hold(contest, size, str(python)) for size in config.size)
+                yield from hold(contest, config.size, str(python))
 
 
 def main(config: SpeedConfig) -> None:

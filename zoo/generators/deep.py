@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from zoo.errors import TrainingDiverged
 from zoo.generators.base import Generator, normals
 from zoo.generators.config import DeepConfig
 from zoo.generators.matrices import transport_map
@@ -50,7 +51,10 @@ def draw_once(draw: Callable[[tf.Tensor], tf.Tensor], seed: int) -> np.ndarray:
     """Runs a function of a stateless seed as a graph, which is faster than eagerly."""
     stateless_seed = tf.constant([derive_seed(seed, "draw once"), 0], tf.int64)
     traced = tf.function(draw, autograph=False).get_concrete_function(stateless_seed)
-    return traced(stateless_seed).numpy()
+    drawn = traced(stateless_seed).numpy()
+    if not np.isfinite(drawn).all():
+        raise TrainingDiverged("The trained model's paths are not finite. Lower --learning_rate.")
+    return drawn
 
 
 class WindowGenerator(Generator[Settings]):
