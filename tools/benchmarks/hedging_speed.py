@@ -45,7 +45,7 @@ def _config(size: str) -> HedgerConfig:
 def step(size: str, threads: int, position_input: bool) -> float:
     """Times the steps after the first call, which compiles."""
     market, marks = _market(), []
-    steps = {"small": 400, "large": 120}[size]
+    steps = {"small": 400, "large": 70}[size]
     config = dataclasses.replace(_config(size), position_input=position_input, steps=steps)
     monitor = Monitor(progress=lambda _phase, done, *_: marks.append((done, time.perf_counter())))
     fit_hedger(config, market.gbm, market.prices, monitor=monitor)

@@ -138,8 +138,8 @@ class Trainer:
 
 def _parts(config: HedgerConfig) -> int:
     """Returns how many equal parts a batch is cut into, so that each stays in the CPU's cache."""
-    # With the position as an input, the network sees one date at a time anyway.
-    dates = 1 if config.position_input else config.horizon
+    # With the position as an input the network sees one date at a time, and tiny parts are slow.
+    dates = min(8, config.horizon) if config.position_input else config.horizon
     wanted = -(-config.batch_size * dates * max(config.hidden_units, default=1) // CACHED_VALUES)
     divisors = (parts for parts in range(wanted, 2 * wanted) if config.batch_size % parts == 0)
     return next(divisors, 1)
