@@ -86,7 +86,7 @@ def explain(
     spread = known[np.linspace(0, len(known) - 1, min(days, len(known))).round().astype(int)]
     values = shap_values(trader, candles, spread, seed)
     size = values.iloc[:, 1:].abs()
-    importance = size.groupby(size.index.year).mean().T.rename(columns=str)
+    importance = size.groupby(size.index.year.rename(None)).mean().T.rename(columns=str)
     importance.insert(0, "all", size.mean())
 
     ensemble, members = (follow(targets) for targets in decide(trader, candles, rows))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
+from zoo.files import plain
 from zoo.market.candles import Candles
 from zoo.stats.bootstrap import block_interval
 from zoo.stats.performance import DAYS_A_YEAR, deflated_sharpe_of, max_drawdown, sharpe
@@ -74,6 +75,12 @@ def evaluate(
         }
     tested = next(iter(strategies))
     summary = ("sharpe", "interval", "deflated_sharpe", "pnl", "drawdown", "turnover")
+    scores = {
+        **{key: figures[tested][key] for key in summary},
+        "days": len(rows),
+        "trials": config.trials,
+        "baseline_sharpes": {name: figures[name]["sharpe"] for name in list(figures)[1:]},
+    }
     edges = np.flatnonzero(np.diff(thin, prepend=False, append=False)).reshape(-1, 2)
     return {
         "asset": candles.name,
@@ -91,12 +98,7 @@ def evaluate(
         "thin_days": int(thin.sum()),
         "thin_stretches": [[ledger.dates[first], ledger.dates[end - 1]] for first, end in edges],
         "strategies": figures,
-        "scores": {
-            **{key: figures[tested][key] for key in summary},
-            "days": len(rows),
-            "trials": config.trials,
-            "baseline_sharpes": {name: figures[name]["sharpe"] for name in list(figures)[1:]},
-        },
+        "scores": plain(scores),
     }
 
 
