@@ -45,6 +45,7 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         self.shock_scale = self.fixed("shock_scale", assets, 1)
         self.lasting_factor = self.fixed("lasting_factor", assets, assets)
         self.echo = self.fixed("echo", assets, assets)
+        self.volatility_bias = self.fixed("volatility_bias", assets, 1)
         self.drift_doubt = self.fixed("drift_doubt", assets, 1)
 
     def condition(self, past: tf.Tensor) -> tf.Tensor:
@@ -66,7 +67,10 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         correlated = tf.matmul(white, tf.transpose(state[_MEMORY:], [2, 0, 1]))
         shocks = tf.transpose(correlated, [1, 2, 0]) * self.shock_scale
         drift, error = tf.unstack(self.lasting_factor @ normals([2, assets, paths], seed, 1), 2)
-        drift, error = self.drift_doubt * drift, config.volatility_doubt * error
+        drift, error = (
+            self.drift_doubt * drift,
+            config.volatility_doubt * error - self.volatility_bias,
+        )
         ceiling = _CEILING * tf.maximum(self.forecaster.volatility(today), today.year)
 
         def step(shock: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
@@ -113,20 +117,34 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         # Assets agree more over weeks than over a day, and lasting errors follow the former.
         totals = overlapping(market.surprise.numpy().T, config.horizon).sum(axis=1)
         self.lasting_factor.assign(cholesky(_correlation(totals.T)))
-        self._calibrate(pasts, overlapping(moves[days:], config.horizon).sum(axis=1).T)
+        self._calibrate(pasts, overlapping(moves[days:], config.horizon).transpose(1, 2, 0))
 
-    def _calibrate(self, pasts: np.ndarray, outcomes: np.ndarray) -> None:
-        """Sets the least doubt in the drift at which the 90% band covers enough of `outcomes`."""
-        config, count = self.settings, outcomes.shape[1]
+    def _calibrate(self, pasts: np.ndarray, futures: np.ndarray) -> None:
+        """Matches paths to the moves `[horizon, assets, dates]` that followed the training dates.
+
+        First their volatility, which runs high when a daily model is iterated. Then the least
+        doubt in the drift at which the 90% band covers enough.
+        """
+        config, count = self.settings, futures.shape[2]
         rows = np.arange(count)[:: -(-count // _CALIBRATION_ORIGINS)]
-        state = tf.repeat(self.condition(tf.constant(pasts[..., rows])), _CALIBRATION_PATHS, axis=2)
-        moves = draw_once(lambda seed: self.simulate(state, config.horizon, seed), self.seed)
-        totals = moves.sum(axis=0).reshape(len(self.assets), len(rows), -1)
+        real, state = futures[..., rows], self.condition(tf.constant(pasts[..., rows]))
+        state = tf.repeat(state, _CALIBRATION_PATHS, axis=2)
+
+        def draw() -> np.ndarray:
+            moves = draw_once(lambda seed: self.simulate(state, config.horizon, seed), self.seed)
+            return moves.reshape(*real.shape, -1)
+
+        realised, forecast = (np.sqrt(np.square(x).mean(axis=0)) for x in (real, draw()))
+        bias = np.log(forecast.mean(axis=(1, 2)) / np.maximum(realised.mean(axis=1), 1e-3))
+        # The error grows over the horizon and feeds back, which together pass it on about once.
+        self.volatility_bias.assign(np.clip(bias, -0.3, 0.3)[:, None])
+
+        totals = draw().sum(axis=0)
         middle = np.median(totals, axis=2)
         half_width = (
             np.diff(np.quantile(totals, [0.05, 0.95], axis=2, method="weibull"), axis=0)[0] / 2
         )
-        misses = np.abs(outcomes[:, rows] - middle) / np.maximum(half_width, 1e-6)
+        misses = np.abs(real.sum(axis=0) - middle) / np.maximum(half_width, 1e-6)
         # Each asset has few independent windows, so it goes half-way to the common figure.
         needed = (
             np.quantile(misses, config.coverage, axis=1) + np.quantile(misses, config.coverage)
