@@ -1,10 +1,15 @@
 """Shared by the tests: running a command, and finding the real market data."""
 
+import runpy
 import subprocess
 import sys
+import warnings
 from pathlib import Path
+from unittest import mock
 
 import pytest
+
+from trainers import cli, flags
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"
@@ -23,3 +28,13 @@ def run(module, *arguments, check=True):
     )
     assert not check or result.returncode == 0, result.stderr
     return result
+
+
+def parsed_by(module, *arguments):
+    """Returns the configs that a command makes of its arguments, without running it."""
+    with mock.patch.object(cli, "run") as run, warnings.catch_warnings(action="ignore"):
+        runpy.run_module(module, run_name="__main__")
+    groups = [
+        group if isinstance(group, tuple) else ("", group) for group in run.call_args.args[1:]
+    ]
+    return [config.to_dict() for config in flags.parse(arguments, groups)]

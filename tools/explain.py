@@ -8,11 +8,12 @@ It reads the model.keras that training left in OUT/runs, since the export shows 
 import dataclasses
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 import export
-from trainers import cli, runs
+from trainers import cli, dqn, flags, runs
 from trainers.inputs import announce
 from trainers.runtime import ThreadsConfig
 from zoo.config import setting
@@ -27,6 +28,9 @@ from zoo.trading.scoring import decision_rows
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExplainConfig(ThreadsConfig):
     model: str = setting("", "A trader: OUT/models/NAME, or one version of it.", path=True)
+    train: tuple[str, ...] = setting(
+        (), "In place of --model: flagfiles with which trainers.dqn first trains one on --candles."
+    )
     first: str = setting(
         "", "First date to explain. By default the day after training, if the data goes further."
     )
@@ -41,9 +45,11 @@ class ExplainConfig(ThreadsConfig):
 
 
 def main(config: ExplainConfig, data: CandleConfig) -> None:
-    if not config.model:
-        raise UserError("Name the trader to explain with --model=OUT/models/NAME.")
-    version = export.resolve(config.model).absolute()
+    if bool(config.model) == bool(config.train):
+        raise UserError("Name the trader to explain with --model=OUT/models/NAME, or give --train.")
+    version, data = (
+        _train(config.train, data) if config.train else (export.resolve(config.model), data)
+    )
     card = export.read_card(version, kind="trader")
     if not data.candles and not card.get("simulated"):
         raise UserError("This trader was not trained on the demo market. Add --candles.")
@@ -74,6 +80,21 @@ def main(config: ExplainConfig, data: CandleConfig) -> None:
         write_text(folder / f"{name}.csv", to_csv(found[name].reset_index()))
     print(textwrap.fill(result.answer, 100), *result.parts[:2], sep="\n\n")
     print(f"Tables and plots are in {folder}")
+
+
+def _train(flagfiles: tuple[str, ...], data: CandleConfig) -> tuple[Path, CandleConfig]:
+    """Returns the new version, and the flagfiles' data flags with this command's laid over them."""
+    given = set(flags.to_flagfile([data]).splitlines()) - set(
+        flags.to_flagfile([CandleConfig()]).splitlines()
+    )
+    arguments = [*(f"--flagfile={name}" for name in flagfiles), *given]
+    parsed: list[Any] = flags.parse(arguments, [("", config) for config in dqn.CONFIGS])
+    trader, data, split, run, pretrain = parsed
+    version = dqn.train(
+        trader, data, split, run, data.load(), pretrain=pretrain, show_progress=True
+    )
+    print(f"Exported {version}")
+    return version, data
 
 
 if __name__ == "__main__":

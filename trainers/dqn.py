@@ -17,6 +17,8 @@ from zoo.training.monitor import Monitor
 if TYPE_CHECKING:
     from zoo.trading.trader import Trader
 
+CONFIGS = (TraderConfig, CandleConfig, SplitConfig, RunConfig, PretrainConfig)
+
 
 def train(
     config: TraderConfig,
@@ -68,4 +70,4 @@ def main(
 
 
 if __name__ == "__main__":
-    cli.run(main, TraderConfig, CandleConfig, SplitConfig, RunConfig, PretrainConfig)
+    cli.run(main, *CONFIGS)

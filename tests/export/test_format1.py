@@ -1,15 +1,11 @@
 """What the first release stored must load, and answer the same, in every later one."""
 
-import runpy
-import sys
-
 import pytest
 
 import export
 from export.versions import EXAMPLE
 from tests import battery
-from tests.support import ROOT
-from trainers import cli, flags
+from tests.support import ROOT, parsed_by
 from zoo.files import read_json
 
 STORED = ROOT / "tests" / "fixtures" / "format1"
@@ -39,19 +35,9 @@ def test_the_export_and_the_keras_file_reproduce_the_stored_example(name):
         battery.assert_same_reply(model.serve(**example["inputs"]), example["outputs"])
 
 
-def test_the_flagfile_gives_the_settings_on_the_card(name, monkeypatch):
-    card, parsed = export.read_card(STORED / "models" / name), []
-    monkeypatch.setattr(
-        cli,
-        "run",
-        lambda _, *configs: parsed.extend(
-            flags.parse(
-                [f"--flagfile={STORED / 'runs' / name / '1' / 'flags.cfg'}"],
-                [("", c) for c in configs],
-            )
-        ),
-    )
-    monkeypatch.delitem(sys.modules, f"trainers.{card['trainer']}", raising=False)
-    runpy.run_module(f"trainers.{card['trainer']}", run_name="__main__")
-    values = {key: value for config in parsed for key, value in config.to_dict().items()}
+def test_the_flagfile_gives_the_settings_on_the_card(name):
+    card = export.read_card(STORED / "models" / name)
+    flagfile = STORED / "runs" / name / "1" / "flags.cfg"
+    configs = parsed_by(f"trainers.{card['trainer']}", f"--flagfile={flagfile}")
+    values = {key: value for config in configs for key, value in config.items()}
     assert card["flags"].items() <= values.items()

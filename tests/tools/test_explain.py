@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import export
 from tests.trading.support import DQN
 from tools import explain
 from tools.benchmarks.trading_markets import planted_market
@@ -37,3 +38,16 @@ def test_files_with_a_planted_fundamental_are_explained_by_it(tmp_path, capsys):
     assert agreement.loc["agent 0", "agent 2"] == pytest.approx(same, abs=0.05)
     with pytest.raises(UserError, match="Add --candles"):
         explain.main(config, CandleConfig())
+
+
+def test_train_takes_flagfiles_in_turn_and_the_commands_own_candles(tmp_path):
+    planted_market("storage", 600, seed=3).candles.adjusted().to_csv(tmp_path / "gas.csv")
+    (tmp_path / "a.cfg").write_text(f"--steps=20\n--members=2\n--output_dir={tmp_path}\n--cost=1")
+    (tmp_path / "b.cfg").write_text("--rolls=none\n--cost=2")
+    config = explain.ExplainConfig(train=(str(tmp_path / "a.cfg"), str(tmp_path / "b.cfg")), days=2)
+
+    explain.main(config, CandleConfig(candles=str(tmp_path / "gas.csv")))
+
+    card = export.read_card(tmp_path / "models" / "dqn")
+    assert (card["cost"], card["simulated"]) == (2, False)
+    assert (tmp_path / "runs" / "dqn" / "1" / "explain" / "importance.csv").exists()
