@@ -18,6 +18,7 @@ from zoo.training.monitor import Monitor
 
 _MEMORY = len(Market._fields)
 # A path's volatility stays below this many times today's, or the year's if that is higher.
+# Past the horizon that falls by half, or a few long paths would run away.
 _CEILING = 3.0
 _ECHO_DECAY = 0.75
 # Single days favour a short memory. By the horizon, the year's volatility gets this much more say.
@@ -67,20 +68,17 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         correlated = tf.matmul(white, tf.transpose(state[_MEMORY:], [2, 0, 1]))
         shocks = tf.transpose(correlated, [1, 2, 0]) * self.shock_scale
         drift, error = tf.unstack(self.lasting_factor @ normals([2, assets, paths], seed, 1), 2)
-        drift, error = (
-            self.drift_doubt * drift,
-            config.volatility_doubt * error - self.volatility_bias,
-        )
+        drift, error = self.drift_doubt * drift, config.volatility_doubt * error
         ceiling = _CEILING * tf.maximum(self.forecaster.volatility(today), today.year)
 
         def step(shock: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
             market, recent, age = Market(*carried[:_MEMORY]), *carried[_MEMORY:]
             fade = tf.exp(tf.minimum(1 - age, 0.0))
             # Tomorrow's volatility is known best, so the error in it grows over the horizon.
-            doubt = tf.exp(fade * tf.sqrt(tf.minimum(age, 1.0)) * error)
+            doubt = tf.exp(tf.sqrt(tf.minimum(age, 1.0)) * (fade * error - self.volatility_bias))
             volatility = self.forecaster.volatility(market)
             volatility += _PULL_TO_YEAR * tf.minimum(age, 1.0) * (today.year - volatility)
-            volatility = tf.minimum(volatility * doubt, ceiling)
+            volatility = tf.minimum(volatility * doubt, ceiling * (1 + fade) / 2)
             mean = drift + self.forecaster.expected_move(market) if config.trend else drift
             move = volatility * (shock + tf.matmul(self.echo, recent) + fade * mean)
             recent = shock + _ECHO_DECAY * (recent - shock)
