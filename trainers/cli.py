@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 
 from trainers import flags
-from trainers.runtime import ThreadsConfig, pin_threads, silence_tensorflow
+from trainers.runtime import ThreadsConfig, one_thread_an_op, pin_threads, silence_tensorflow
 from zoo.config import Config
 from zoo.errors import UserError
 
@@ -25,6 +25,7 @@ def run(main: Callable[..., int | None], *configs: type[Config] | tuple[str, typ
     silence_tensorflow()
     try:
         parsed = flags.parse(sys.argv[1:], groups)
+        one_thread_an_op()
         for config in parsed:
             if isinstance(config, ThreadsConfig):
                 pin_threads(config.threads)

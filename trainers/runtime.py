@@ -29,6 +29,12 @@ def silence_tensorflow() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
 
 
+def one_thread_an_op() -> None:
+    """Suits a process that answers requests. Its pieces and requests already run side by side,
+    and splitting their small ops as well can halve the speed."""
+    os.environ.setdefault(THREAD_VARIABLES[0], "1")
+
+
 def pin_threads(threads: int) -> None:
     """Fixes the thread count, on which the last bits of trained weights depend."""
     silence_tensorflow()

@@ -42,8 +42,10 @@ class Run(NamedTuple):
 
 def run_process(command: Sequence[Any], *, threads: int = 0, fails: bool = False) -> Run:
     """Returns a command's wall time, the peak memory of its largest process, and its output."""
-    pinned = dict.fromkeys(THREAD_VARIABLES, str(threads)) if threads else {}
-    environment = {**os.environ, **pinned}
+    environment = {
+        name: value for name, value in os.environ.items() if name not in THREAD_VARIABLES
+    }
+    environment |= dict.fromkeys(THREAD_VARIABLES, str(threads)) if threads else {}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         started = time.perf_counter()
         process = subprocess.Popen(

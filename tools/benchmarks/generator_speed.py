@@ -1,5 +1,6 @@
 """The generators' contests: our side of each, and the peers that need no other environment."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,7 @@ from tools.benchmarks.contest import Contest
 from tools.benchmarks.generator_laws import correlated, market
 from tools.benchmarks.peers.generators import PATHS, TSGAN_LAYERS, TSGAN_SHAPES, TSGAN_WIDTH
 from tools.benchmarks.peers.timing import median_seconds
+from trainers.runtime import THREAD_VARIABLES, one_thread_an_op
 from zoo.generators import GENERATORS, fit_generator, model_class
 
 HERE, TSGM = __name__, "tools.benchmarks.peers.generators"
@@ -53,6 +55,11 @@ def _per_step(*loops: Any) -> float:
     return median_seconds(lambda: [loop.run(_STEPS_TIMED, seed=0) for loop in loops]) / _STEPS_TIMED
 
 
+def _thread_as_commands_do() -> None:
+    os.environ.pop(THREAD_VARIABLES[0], None)
+    one_thread_an_op()
+
+
 def _from_export(model: Any, num_paths: int, num_steps: int) -> float:
     request = {**model.example_inputs(), "num_paths": num_paths, "num_steps": num_steps}
     with tempfile.TemporaryDirectory() as folder:
@@ -68,6 +75,7 @@ def tsgan_iteration(size: str, threads: int) -> float:
 
 
 def tsgan_paths(size: str, threads: int, one_batch: bool) -> float:
+    _thread_as_commands_do()
     model, _ = _untrained("tsgan", TSGAN_SHAPES[size], layers=TSGAN_LAYERS, width=TSGAN_WIDTH)
     return _from_export(model, PATHS, TSGAN_SHAPES[size][1])
 
@@ -143,6 +151,7 @@ def _fitted(name: str, size: str) -> Any:
 
 
 def paths(size: str, threads: int, name: str) -> float:
+    _thread_as_commands_do()
     return _from_export(_fitted(name, size), 100_000, PATH_SHAPES[size][0])
 
 

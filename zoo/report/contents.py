@@ -38,7 +38,7 @@ class Contents:
             for group in self._comparable("generator")
         ]
         hedging = [
-            (hedgers.section(group, self.pipeline), _names(group))
+            (hedgers.section(group, self.pipeline), hedgers.label(group))
             for group in self._comparable("hedger", "terms")
         ]
         return [

@@ -42,6 +42,15 @@ def section(results: list[Result], pipeline: Mapping[str, Any]) -> Section:
     return Section(detail.title, answer, [*tables, *parts])
 
 
+def label(results: list[Result]) -> str:
+    """Says which option these hedgers share."""
+    metrics = results[0].metrics
+    summary = metrics["test"] or metrics["in_sample"]
+    return (
+        hedging.describe_option(metrics["terms"], summary["option"]) if summary else results[0].name
+    )
+
+
 def _recommendation(name: str, trial: Mapping[str, Any]) -> str:
     text = (
         f"Recommended: {name.removeprefix(_PREFIX)} with {name}, the best pair on a validation "
