@@ -57,7 +57,7 @@ def test_links_lead_somewhere():
     broken = [
         (page.name, target)
         for page in PAGES
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+        for target in re.findall(r"\]\((?!https?:)([^)#\s]+)[)#]", page.read_text(encoding="utf-8"))
         if not (page.parent / target).exists()
     ]
     assert not broken
