@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import keras
 import tensorflow as tf
 
-from zoo.generators.recurrence import State, differentiable_scan, scan
+from zoo.training.recurrence import State, differentiable_scan, scan
 
 
 class Affine(keras.layers.Layer):

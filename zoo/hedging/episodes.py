@@ -10,6 +10,8 @@ from zoo.hedging.config import HedgerConfig
 from zoo.hedging.contract import Contract
 from zoo.hedging.objectives import risk_loss
 from zoo.hedging.policy import Policy, Tensors, within
+from zoo.training.recurrence import State, differentiable_scan
+from zoo.training.xla import in_memory
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Episodes:
         contract, config, policy = self.contract, self.config, self.policy
         paths, notional = batch["paths"], batch["notional"]
         strike, sold, live = self._sell(paths, batch["daily_move"], draws)
+        strike = in_memory(strike)
         average = ledger.running_average(contract, paths)[:-1]
         frame = policy.frame(batch, self.covariance, paths[:-1], strike, self.days_left, average)
         payoff = ledger.payoff(contract, paths, strike)
@@ -96,14 +99,21 @@ class Episodes:
                 return outputs, edges[0]
             return outputs, tf.scan(lambda held, edge: within(held, *edge), edges, flat)
 
-        def trade(before: tuple[Tensors, tf.Tensor], today: Tensors) -> tuple[Tensors, tf.Tensor]:
-            outputs = policy.network(today, before[1])
-            lower, upper = band(today, outputs)
-            return outputs, lower if live is None else within(before[1], lower, upper)
+        # Each step of the scan sees the tensors of one date, and gives `[values, options]`.
+        dates = {name: value[:, None] for name, value in frame.items() if name != "inputs"}
 
-        # Each step of the scan sees tensors of one date.
-        dates = {name: value[:, None] for name, value in frame.items()}
-        dates["inputs"] = tf.transpose(frame["inputs"], [1, 0, 2])[:, :, None]
-        shapes = policy.network({name: value[0] for name, value in dates.items()}, flat[None])
-        results = tf.scan(trade, dates, tf.nest.map_structure(tf.zeros_like, (shapes, flat[None])))
-        return tf.nest.map_structure(lambda values: values[:, 0], results)
+        def trade(inputs: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
+            held, date = state
+            row = tf.cast(date, tf.int32)
+            today = in_memory({name: values[row] for name, values in dates.items()})
+            outputs = policy.network({**today, "inputs": inputs[:, None]}, held)
+            lower, upper = band(today, outputs)
+            hedge = lower if live is None else within(held, lower, upper)
+            rows = [tf.transpose(values[0]) for values in (*outputs.values(), hedge)]
+            return tf.concat(rows, 0), [hedge, date + 1]
+
+        inputs, start = tf.transpose(frame["inputs"], [1, 0, 2]), [flat[None], tf.constant(0.0)]
+        rows = differentiable_scan(trade, inputs, start, policy.weights)
+        names, sizes = zip(*policy.heads, strict=True)
+        *outputs, hedges = tf.split(tf.transpose(rows, [0, 2, 1]), [*sizes, -1], 2)
+        return dict(zip(names, outputs, strict=True)), hedges

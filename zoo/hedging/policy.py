@@ -45,7 +45,7 @@ class Policy(keras.layers.Layer):
             "loading": int(contract.has_costs or config.risk != "variance"),
             "threshold": int(config.risk == "cvar"),
         }
-        self._heads = tuple((name, size) for name, size in sizes.items() if size)
+        self.heads = tuple((name, size) for name, size in sizes.items() if size)
         inputs = feature_count(contract, config.history_length) + 2 + count * config.position_input
         widths = [inputs, *config.hidden_units, sum(sizes.values())]
         self.kernels, self.biases = [], []
@@ -122,7 +122,7 @@ class Policy(keras.layers.Layer):
             values = tf.nn.relu(tf.matmul(kernel.value, values) + bias.value)
         gain = LEVEL_GAIN if self._config.closed_form else 1.0
         values = tf.matmul(self.kernels[-1].value, values) + gain * self.biases[-1].value
-        names, sizes = zip(*self._heads, strict=True)
+        names, sizes = zip(*self.heads, strict=True)
         heads = tf.split(tf.reshape(values, [sum(sizes), dates, -1]), list(sizes))
         outputs = [tf.transpose(head, [1, 2, 0]) for head in heads]
         return dict(zip(names, outputs, strict=True))

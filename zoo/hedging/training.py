@@ -20,6 +20,7 @@ from zoo.training.loop import Loop
 from zoo.training.monitor import Monitor
 from zoo.training.optimizer import Descent
 from zoo.training.seeds import derive_seed
+from zoo.training.xla import in_memory
 
 STEPS_PER_CALL = 50
 # Values in one layer of the network at a time: 1 MB.
@@ -120,7 +121,7 @@ class Trainer:
         def add_part(part: tf.Tensor, *totals: tf.Tensor) -> list[tf.Tensor]:
             row = index % config.pool_batches * parts + part
             batch = {name: values[row] for name, values in self._pool.items()}
-            added = tf.nest.flatten(self._episodes.play(batch, draws[part]))
+            added = tf.nest.flatten(self._episodes.play(*in_memory((batch, draws[part]))))
             return [
                 part + 1,
                 *(total + new / parts for total, new in zip(totals, added, strict=True)),
@@ -138,8 +139,7 @@ class Trainer:
 
 def _parts(config: HedgerConfig) -> int:
     """Returns how many equal parts a batch is cut into, so that each stays in the CPU's cache."""
-    # With the position as an input the network sees one date at a time, and tiny parts are slow.
-    dates = min(8, config.horizon) if config.position_input else config.horizon
+    dates = 1 if config.position_input else config.horizon
     wanted = -(-config.batch_size * dates * max(config.hidden_units, default=1) // CACHED_VALUES)
     divisors = (parts for parts in range(wanted, 2 * wanted) if config.batch_size % parts == 0)
     return next(divisors, 1)

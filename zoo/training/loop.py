@@ -14,6 +14,7 @@ import tensorflow as tf
 from zoo.errors import TrainingDiverged
 from zoo.training.monitor import Curves, Monitor
 from zoo.training.seeds import derive_seed
+from zoo.training.xla import prefer_wide_vectors
 
 Losses = dict[str, tf.Tensor]
 
@@ -41,6 +42,7 @@ class Loop:
         steps_per_call: int = 25,
         jit: bool = True,
     ) -> None:
+        prefer_wide_vectors()
         self.name = name
         self._losses = tuple(losses)
         self._state = [v.value if isinstance(v, keras.Variable) else v for v in state]

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.generators.layers import Affine
-from zoo.generators.recurrence import State, scan
+from zoo.training.recurrence import State, scan
 
 
 class EulerScheme(keras.layers.Layer):

@@ -8,10 +8,10 @@ import tensorflow as tf
 
 from zoo.generators.base import YEAR, Generator
 from zoo.generators.garch.config import GarchConfig
-from zoo.generators.recurrence import State, scan
 from zoo.generators.residuals import ResidualPool
 from zoo.stats.volatility import fit_garch, garch_variance
 from zoo.training.monitor import Monitor
+from zoo.training.recurrence import State, scan
 
 
 @keras.saving.register_keras_serializable(package="zoo")

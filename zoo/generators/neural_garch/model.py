@@ -11,10 +11,10 @@ from zoo.generators.deep import draw_once
 from zoo.generators.matrices import cholesky, matrix_power, transport_map
 from zoo.generators.neural_garch.config import NeuralGarchConfig
 from zoo.generators.neural_garch.dynamics import Forecaster, Market, advance, remember
-from zoo.generators.recurrence import State, scan
 from zoo.generators.residuals import ResidualPool
 from zoo.generators.windows import overlapping
 from zoo.training.monitor import Monitor
+from zoo.training.recurrence import State, scan
 
 _MEMORY = len(Market._fields)
 # A path's volatility stays below this many times today's, or the year's if that is higher.

@@ -10,7 +10,6 @@ import tensorflow as tf
 from zoo.errors import UserError
 from zoo.generators.base import Generator, normals
 from zoo.generators.deep import RECOLOURING_MOVES, Recolouring, draw_once
-from zoo.generators.recurrence import scan
 from zoo.generators.siggan import losses
 from zoo.generators.siggan.config import SigganConfig
 from zoo.generators.siggan.networks import Autoregression
@@ -20,6 +19,7 @@ from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
 from zoo.training.noise import NormalTable, choose, substream
 from zoo.training.optimizer import Descent
+from zoo.training.recurrence import scan
 
 MAX_SIGNATURE_TERMS = 30_000
 # Windows are thinned out evenly where their signatures would hold more values than this.

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from zoo.generators.layers import Affine
-from zoo.generators.recurrence import State
+from zoo.training.recurrence import State
 
 
 class Autoregression(keras.layers.Layer):

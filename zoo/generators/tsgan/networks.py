@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from zoo.generators.layers import Affine, Recurrent
-from zoo.generators.recurrence import State
+from zoo.training.recurrence import State
 
 
 class GruStack(Recurrent):

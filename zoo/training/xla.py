@@ -1,0 +1,26 @@
+"""What XLA's compiler for CPUs needs to be told. Nothing here may enter an export."""
+
+import os
+from typing import TypeVar
+
+import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
+
+Nest = TypeVar("Nest")
+
+
+def prefer_wide_vectors() -> None:
+    """Lets XLA use AVX-512 where the CPU has it. It reads its flags when it first compiles."""
+    flag, given = "--xla_cpu_prefer_vector_width", os.environ.get("XLA_FLAGS", "")
+    # A value that does not start with a dash names a file of flags.
+    if flag not in given and given.strip()[:1] in ("", "-"):
+        os.environ["XLA_FLAGS"] = f"{given} {flag}=512".strip()
+
+
+def in_memory(tensors: Nest) -> Nest:
+    """Makes XLA store these tensors, which take no gradient.
+
+    Otherwise it works them out again inside each op that reads them, and slicing there can keep
+    a whole chain of ops from being vectorised.
+    """
+    return tf.nest.pack_sequence_as(tensors, xla.optimization_barrier(*tf.nest.flatten(tensors)))
