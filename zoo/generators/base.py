@@ -150,19 +150,23 @@ class Generator(ServedModel, Generic[Settings]):
         total = batch * num_paths
         size = tf.maximum(_PIECE // tf.maximum(steps, self.settings.horizon), 512)
         count = (total + size - 1) // size
+        width = (steps + 1) * len(self.assets)
 
-        def draw(index: tf.Tensor, pieces: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-            rows = tf.range(index * size, tf.minimum((index + 1) * size, total)) // num_paths
+        def draw(index: tf.Tensor, reply: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            paths = tf.range(index * size, tf.minimum((index + 1) * size, total))
+            rows = paths // num_paths
             # The low half of the second word is left for a model's own substreams.
             seed = tf.stack([inputs["seed"], tf.cast(index, tf.int64) * 2**32])
             moves = self.simulate(tf.gather(state, rows, axis=2), steps, seed)
             prices = self._prices(moves, tf.gather(history[-1], rows, axis=1))
-            return index + 1, pieces.write(index, tf.transpose(prices, [2, 0, 1]))
+            # A matrix is transposed twice as fast as three axes.
+            by_path = tf.transpose(tf.reshape(prices, [width, -1]))
+            return index + 1, tf.raw_ops.InplaceUpdate(x=reply, i=paths, v=by_path)
 
-        pieces = tf.TensorArray(tf.float32, count, infer_shape=False)
-        _, pieces = tf.while_loop(lambda i, _: i < count, draw, (0, pieces), parallel_iterations=4)
-        shape = [batch, num_paths, steps + 1, len(self.assets)]
-        return {"paths": tf.reshape(pieces.concat(), shape)}
+        # Joining the pieces would double the memory, and a scatter copies the whole reply.
+        blank = tf.raw_ops.Empty(shape=[total, width], dtype=tf.float32)
+        _, reply = tf.while_loop(lambda i, _: i < count, draw, (0, blank), parallel_iterations=4)
+        return {"paths": tf.reshape(reply, [batch, num_paths, steps + 1, len(self.assets)])}
 
     @property
     def is_log(self) -> np.ndarray:

@@ -28,4 +28,4 @@ class ResidualPool(keras.layers.Layer):
     def draw(self, steps: tf.Tensor, paths: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """Returns `[steps, paths, assets]`."""
         picks = tf.random.stateless_uniform([steps, paths], seed, 0, self.days.shape[0], tf.int32)
-        return tf.gather(self.days.value, picks)
+        return tf.gather_nd(self.days.value, picks[..., None])
