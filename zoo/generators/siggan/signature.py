@@ -33,23 +33,24 @@ def signature(paths: tf.Tensor, depth: int) -> tf.Tensor:
 def mean_signature(paths: tf.Tensor, depth: int) -> tf.Tensor:
     """Averages signatures over the second axis of `[batch, group, points, channels]`.
 
-    The top level, which is most of a signature, is one matrix product over group and time, and
-    is never formed for each path.
+    All levels come from one matrix product over group and time. So the top one, which is most of
+    a signature, is never formed for each path.
     """
     _, group, points, _ = paths.shape
     moves = paths[:, :, 1:] - paths[:, :, :-1]
     # running[k - 1] is level k of the path up to the start of each move.
     running = [paths[:, :, :-1] - paths[:, :, :1]]
-    levels = [tf.reduce_sum(paths[:, :, -1] - paths[:, :, 0], axis=1)]
+    factors = [tf.ones_like(moves[..., :1])]
     for level in range(2, depth + 1):
         # By Chen's identity and Horner's rule, a move adds `factor` (x) `move` to this level.
         factor = running[0] + moves / level
         for lower in range(2, level):
             factor = running[lower - 1] + _outer(factor, moves / (level - lower + 1))
-        levels.append(_summed_outer(*(_merge(x, group * (points - 1)) for x in (factor, moves))))
+        factors.append(factor)
         if level < depth:
             running.append(_before(_outer(factor, moves)))
-    return tf.concat(levels, axis=1) / group
+    sides = tf.concat(factors, axis=-1), moves / group
+    return _summed_outer(*(_merge(side, group * (points - 1)) for side in sides))
 
 
 def _merge(x: tf.Tensor, rows: int) -> tf.Tensor:
@@ -73,7 +74,7 @@ def _before(increments: tf.Tensor) -> tf.Tensor:
 def _summed_outer(left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
     """Sums the outer products of the rows of `[batch, rows, m]` and `[batch, rows, n]`, flat."""
     (_, rows, m), n = left.shape, right.shape[-1]
-    if rows > _FEW_ROWS or m > n:
+    if rows > _FEW_ROWS or m > 2 * n:
         total = tf.matmul(left, right, transpose_a=True)
     else:
         total = tf.add_n([left[:, row, :, None] * right[:, row, None] for row in range(rows)])
