@@ -1,19 +1,23 @@
-"""COTGAN's losses. A batch is `[..., paths, steps, features]`."""
+"""COTGAN's losses. A batch is `[features, steps, paths]`."""
+
+from collections.abc import Sequence
 
 import tensorflow as tf
+
+Batches = Sequence[tf.Tensor]
+# Each iteration of Sinkhorn grows a scale by the batch size at most, so float64 holds this many.
+_SAFE_ITERATIONS = 20
 
 
 def causal_cost(a: tf.Tensor, b: tf.Tensor, m_of_a: tf.Tensor, h_of_b: tf.Tensor) -> tf.Tensor:
     """Returns `C_ij = sum_t |a_i - b_j|^2 + mean_t <h(b_j)[t], M(a_i)[t + 1] - M(a_i)[t]>`."""
 
-    def flat(x: tf.Tensor) -> tf.Tensor:
-        return tf.reshape(x, [*x.shape[:-2], -1])
+    def products(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+        return tf.tensordot(left, right, [[0, 1], [0, 1]])
 
-    steps, a, b = a.shape[-2], flat(a), flat(b)
-    squares = tf.reduce_sum(a * a, -1)[..., :, None] + tf.reduce_sum(b * b, -1)[..., None, :]
-    increments = flat(m_of_a[..., 1:, :] - m_of_a[..., :-1, :])
-    causal = tf.matmul(increments, flat(h_of_b[..., :-1, :]), transpose_b=True) / (steps - 1)
-    return squares - 2 * tf.matmul(a, b, transpose_b=True) + causal
+    squares = tf.reduce_sum(a * a, [0, 1])[:, None] + tf.reduce_sum(b * b, [0, 1])
+    causal = products(m_of_a[:, 1:] - m_of_a[:, :-1], h_of_b[:, :-1]) / (a.shape[1] - 1)
+    return squares - 2 * products(a, b) + causal
 
 
 def transport_cost(cost: tf.Tensor, epsilon: float, iterations: int) -> tf.Tensor:
@@ -30,22 +34,30 @@ def transport_cost(cost: tf.Tensor, epsilon: float, iterations: int) -> tf.Tenso
     kernel = tf.nn.softmax(tf.nn.log_softmax(scores, axis=-1), axis=-2)
 
     def rescale(done: tf.Tensor, plan: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        plan *= 1 / tf.reduce_sum(plan, axis=-1, keepdims=True)
-        return done + 1, plan * (1 / tf.reduce_sum(plan, axis=-2, keepdims=True))
+        flipped, end = (
+            tf.linalg.matrix_transpose(plan),
+            tf.minimum(done + _SAFE_ITERATIONS, iterations),
+        )
+
+        def iterate(done: tf.Tensor, _: tf.Tensor, columns: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            rows = 1 / tf.linalg.matvec(plan, columns)
+            return done + 1, rows, 1 / tf.linalg.matvec(flipped, rows)
+
+        ones = tf.ones_like(plan[..., 0])
+        _, rows, columns = tf.while_loop(lambda done, *_: done < end, iterate, (done, ones, ones))
+        return end, rows[..., :, None] * plan * columns[..., None, :]
 
     _, plan = tf.while_loop(lambda done, _: done < iterations, rescale, (1, kernel))
     return tf.reduce_sum(tf.cast(plan, cost.dtype) * cost, axis=[-2, -1]) / cost.shape[-1]
 
 
-def mixed_cost(batches: tf.Tensor, m: tf.Tensor, h: tf.Tensor) -> tf.Tensor:
-    """From the batches `x, x', y, y'`, returns the costs of `xy`, `x'y'`, `xx'` and `yy'`."""
+def mixed_cost(batches: Batches, m: Batches, h: Batches) -> tf.Tensor:
+    """From the batches `x, x', y, y'`, returns the costs of `xy`, `x'y'`, `xx'` and `yy'`.
 
-    def pick(values: tf.Tensor, *order: int) -> tf.Tensor:
-        each = tf.unstack(values)
-        return tf.stack([each[index] for index in order])
-
-    left, right = (0, 1, 0, 2), (2, 3, 1, 3)
-    return causal_cost(pick(batches, *left), pick(batches, *right), pick(m, *left), pick(h, *right))
+    `m` is a critic's output for the first three, and `h` the other's for the last three.
+    """
+    pairs = ((0, 2), (1, 3), (0, 1), (2, 3))
+    return tf.stack([causal_cost(batches[a], batches[b], m[a], h[b - 1]) for a, b in pairs])
 
 
 def mixed_divergence(transport_costs: tf.Tensor) -> tf.Tensor:
@@ -54,7 +66,7 @@ def mixed_divergence(transport_costs: tf.Tensor) -> tf.Tensor:
 
 
 def martingale_penalty(m: tf.Tensor) -> tf.Tensor:
-    """Measures how far `M`, on a real batch `[paths, steps, k]`, is from having no drift."""
-    drift = tf.abs(tf.reduce_mean(m[:, 1:] - m[:, :-1], axis=0))
-    deviation = tf.sqrt(tf.math.reduce_variance(m, axis=[0, 1]) + 1e-12)
-    return tf.reduce_sum(drift / (deviation + 1e-6)) / m.shape[1]
+    """Measures how far `M`, on a real batch `[k, steps, paths]`, is from having no drift."""
+    drift = tf.abs(tf.reduce_mean(m[:, 1:] - m[:, :-1], axis=2))
+    deviation = tf.sqrt(tf.math.reduce_variance(m, axis=[1, 2]) + 1e-12)
+    return tf.reduce_sum(drift / (deviation[:, None] + 1e-6)) / m.shape[1]

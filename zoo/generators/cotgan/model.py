@@ -73,11 +73,9 @@ class CotganTraining:
         real = tf.gather(self._real, choose(2 * config.batch_size, self._real.shape[0], seed))
         with tf.GradientTape() as tape:
             fake = model.window(self._noise.draw(substream(seed, 1)), training=True)
-            paths = tf.concat([real, tf.transpose(fake, [2, 0, 1])], axis=0)
-            batches, m, h = (
-                tf.reshape(values, [4, config.batch_size, config.horizon, -1])
-                for values in (paths, model.critic_m(paths), model.critic_h(paths))
-            )
+            sides = tf.transpose(real), tf.transpose(fake, [1, 0, 2])
+            batches = [batch for side in sides for batch in tf.split(side, 2, axis=2)]
+            m, h = [*map(model.critic_m, batches[:3])], [*map(model.critic_h, batches[1:])]
             costs = self.transport_costs(losses.mixed_cost(batches, m, h))
             divergence = losses.mixed_divergence(costs)
             penalty = losses.martingale_penalty(m[0])

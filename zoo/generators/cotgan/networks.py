@@ -33,14 +33,12 @@ class LstmGenerator(Recurrent):
         memory = tf.sigmoid(forget + 1) * memory + tf.sigmoid(admit) * tf.tanh(new)
         h = tf.sigmoid(emit) * tf.tanh(memory)
         fresh, _ = tf.split(x, 2)
-        return self.dense.call(tf.nn.relu(self.hidden.call(h))) + self.direct.call(fresh), [
-            h,
-            memory,
-        ]
+        move = self.dense.call(tf.nn.relu(self.hidden.call(h))) + self.direct.call(fresh)
+        return move, [h, memory]
 
 
 class Critic(keras.layers.Layer):
-    """Two causal convolutions on `[paths, steps, features]`, ReLU then tanh.
+    """Two causal convolutions on `[features, steps, paths]`, ReLU then tanh.
 
     There is no batch normalisation, which would let later dates reach earlier outputs.
     """
@@ -56,10 +54,12 @@ class Critic(keras.layers.Layer):
         self.built = True
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        paths, steps, _ = x.shape
+        features, steps, paths = x.shape
+        x = tf.reshape(x, [features, -1])
         for layer in self.convolutions:
             # Under XLA, shifted slices and a product train many times faster than Conv1D.
-            padded = tf.pad(x, [[0, 0], [_KERNEL - 1, 0], [0, 0]])
-            lagged = tf.concat([padded[:, lag : lag + steps] for lag in range(_KERNEL)], axis=2)
-            x = tf.reshape(layer(tf.reshape(lagged, [paths * steps, -1])), [paths, steps, -1])
-        return x
+            padded = tf.pad(x, [[0, 0], [(_KERNEL - 1) * paths, 0]])
+            lagged = [padded[:, lag * paths : (lag + steps) * paths] for lag in range(_KERNEL)]
+            linear = tf.matmul(layer.kernel, tf.concat(lagged, axis=0), transpose_a=True)
+            x = layer.activation(linear + layer.bias[:, None])
+        return tf.reshape(x, [-1, steps, paths])
