@@ -6,7 +6,8 @@ from zoo.generators.tsgan import losses
 from zoo.generators.tsgan.config import TsganConfig
 from zoo.generators.tsgan.model import Tsgan
 from zoo.generators.tsgan.networks import GruStack
-from zoo.generators.tsgan.training import TsganTraining
+from zoo.generators.tsgan.training import TsganTraining, examples
+from zoo.training.data import TrainingData
 from zoo.training.seeds import seed_stream
 
 NETWORKS = ("embedder", "recovery", "generator", "supervisor", "discriminator")
@@ -48,7 +49,8 @@ def test_later_noise_changes_nothing_earlier(model):
 
 
 def test_each_update_moves_only_its_own_networks(model):
-    training, seed = TsganTraining(model, normal(30, 4, 2)), tf.constant([1, 2])
+    data = TrainingData(examples(normal(30, 4, 2)), seed=0)
+    training, seed = TsganTraining(model, data), tf.constant([1, 2])
 
     def moved(update):
         before = {name: [w.numpy() for w in getattr(model, name).weights] for name in NETWORKS}

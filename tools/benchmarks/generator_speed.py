@@ -68,10 +68,11 @@ def _from_export(model: Any, num_paths: int, num_steps: int) -> float:
 
 
 def tsgan_iteration(size: str, threads: int) -> float:
-    from zoo.generators.tsgan.training import TsganTraining
+    from zoo.generators.tsgan.training import examples, phases
+    from zoo.training.data import TrainingData
 
     model, windows = _untrained("tsgan", TSGAN_SHAPES[size], layers=TSGAN_LAYERS, width=TSGAN_WIDTH)
-    return _per_step(*TsganTraining(model, windows).phases())
+    return _per_step(*phases(model, TrainingData(examples(windows), seed=0)))
 
 
 def tsgan_paths(size: str, threads: int, one_batch: bool) -> float:
@@ -80,10 +81,18 @@ def tsgan_paths(size: str, threads: int, one_batch: bool) -> float:
     return _from_export(model, PATHS, TSGAN_SHAPES[size][1])
 
 
-def cotgan(size: str, threads: int) -> float:
-    from zoo.generators.cotgan.model import CotganTraining
+def _cotgan_with_data(size: str) -> tuple[Any, Any]:
+    from zoo.generators.cotgan.model import examples
+    from zoo.training.data import TrainingData
 
-    return _per_step(CotganTraining(*_untrained("cotgan", COTGAN_SHAPES[size])).loop())
+    model, windows = _untrained("cotgan", COTGAN_SHAPES[size])
+    return model, TrainingData(examples(windows), seed=0)
+
+
+def cotgan(size: str, threads: int) -> float:
+    from zoo.generators.cotgan.model import phases
+
+    return _per_step(*phases(*_cotgan_with_data(size)))
 
 
 def plain_cotgan(size: str, threads: int) -> float:
@@ -92,7 +101,7 @@ def plain_cotgan(size: str, threads: int) -> float:
 
     from zoo.generators.cotgan.model import CotganTraining
 
-    def transport(cost: tf.Tensor, epsilon: float) -> tf.Tensor:
+    def transport(cost: tf.Tensor, epsilon: tf.Tensor) -> tf.Tensor:
         scores = -tf.stop_gradient(cost) / epsilon
 
         def iterate(done: tf.Tensor, f: tf.Tensor, g: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -105,10 +114,11 @@ def plain_cotgan(size: str, threads: int) -> float:
         return tf.reduce_sum(tf.exp(scores + f + g) * cost) / cost.shape[0]
 
     class Plain(CotganTraining):
-        def transport_costs(self, costs: tf.Tensor) -> tf.Tensor:
-            return tf.stack([transport(cost, self.epsilon) for cost in tf.unstack(costs)])
+        def transport_costs(self, costs: tf.Tensor, epsilon: tf.Tensor) -> tf.Tensor:
+            epsilon = tf.cast(epsilon, costs.dtype)
+            return tf.stack([transport(cost, epsilon) for cost in tf.unstack(costs)])
 
-    step = tf.function(Plain(*_untrained("cotgan", COTGAN_SHAPES[size])).step, autograph=False)
+    step = tf.function(Plain(*_cotgan_with_data(size)).step, autograph=False)
     return median_seconds(lambda: step(tf.constant(0), tf.constant([1, 2]))["divergence"].numpy())
 
 

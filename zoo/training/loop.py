@@ -45,7 +45,7 @@ class Loop:
         prefer_wide_vectors()
         self.name = name
         self._losses = tuple(losses)
-        self._state = [v.value if isinstance(v, keras.Variable) else v for v in state]
+        self.state = [v.value if isinstance(v, keras.Variable) else v for v in state]
         self._steps_per_call = steps_per_call
 
         def mean_losses(bounds: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
@@ -82,14 +82,14 @@ class Loop:
         """
         monitor = monitor or Monitor()
         loop_seed = tf.constant(derive_seed(seed, self.name))
-        with contextlib.closing(_Record(self.name, self._state, monitor)) as record:
+        with contextlib.closing(_Record(self.name, self.state, monitor)) as record:
             while record.done < steps:
                 if before_call:
                     before_call(record.done)
                 end = min(record.done + self._steps_per_call, steps)
                 means = self._traced()(tf.constant([record.done, end]), loop_seed).numpy()
                 last = end == steps
-                self._require_finite([means, *self._state] if last else [means], end)
+                self._require_finite([means, *self.state] if last else [means], end)
                 losses = dict(zip(self._losses, means.tolist(), strict=True))
                 record.add(end, losses, last=last)
                 if monitor.progress:

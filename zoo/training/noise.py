@@ -14,7 +14,7 @@ def substream(seed: tf.Tensor, index: int) -> tf.Tensor:
     return seed + tf.constant([index, 0], seed.dtype)
 
 
-def choose(count: int, among: int, seed: tf.Tensor) -> tf.Tensor:
+def choose(count: int, among: int | tf.Variable, seed: tf.Tensor) -> tf.Tensor:
     """Draws `count` indices below `among`, with replacement."""
     return tf.random.stateless_uniform([count], seed, 0, among, tf.int32, alg="philox")
 
@@ -30,10 +30,14 @@ class NormalTable:
     def __init__(self, shape: Sequence[int], seed: int) -> None:
         self._shape, self._size = list(shape), math.prod(shape)
         self._offsets = max(2**21, 4 * self._size)
+        self._table = tf.Variable(tf.zeros(self._offsets + self._size), trainable=False)
+        self.fill(seed)
+
+    def fill(self, seed: int) -> None:
         generator = np.random.default_rng(derive_seed(seed, "normal table"))
-        values = generator.standard_normal(self._offsets + self._size, dtype=np.float32)
-        self._table = tf.Variable(values, trainable=False)
+        self._table.assign(generator.standard_normal(self._table.shape, dtype=np.float32))
 
     def draw(self, seed: tf.Tensor) -> tf.Tensor:
         start = choose(1, self._offsets, seed)
-        return tf.reshape(tf.slice(self._table, start, [self._size]), self._shape)
+        # tf.slice would make XLA compile again for each seed.
+        return tf.reshape(tf.gather(self._table, start + tf.range(self._size)), self._shape)

@@ -20,7 +20,7 @@ def causal_cost(a: tf.Tensor, b: tf.Tensor, m_of_a: tf.Tensor, h_of_b: tf.Tensor
     return squares - 2 * products(a, b) + causal
 
 
-def transport_cost(cost: tf.Tensor, epsilon: float, iterations: int) -> tf.Tensor:
+def transport_cost(cost: tf.Tensor, epsilon: float | tf.Tensor, iterations: int) -> tf.Tensor:
     """Returns `sum_ij P_ij C_ij` for costs `[..., n, n]`, with `P` from Sinkhorn's iterations.
 
     Its gradient is `P`, which is that of the entropy-regularised problem.

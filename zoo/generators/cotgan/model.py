@@ -10,9 +10,11 @@ from zoo.generators.cotgan import losses
 from zoo.generators.cotgan.config import CotganConfig
 from zoo.generators.cotgan.networks import Critic, LstmGenerator
 from zoo.generators.deep import WindowGenerator
+from zoo.generators.fitting import train
+from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
-from zoo.training.noise import NormalTable, choose, substream
+from zoo.training.noise import substream
 from zoo.training.optimizer import Descent
 
 
@@ -40,21 +42,23 @@ class Cotgan(WindowGenerator[CotganConfig]):
         return self.generator(inputs, training=training)
 
     def learn_windows(self, windows: np.ndarray, monitor: Monitor) -> None:
-        CotganTraining(self, windows).loop().run(
-            self.settings.steps, seed=self.seed, monitor=monitor
-        )
+        train(self, phases, examples(windows), monitor)
+
+
+def examples(windows: np.ndarray) -> Examples:
+    """Of scaled moves, `[windows, steps, assets]`, with the mean cost between two of them."""
+    # Two independent windows lie twice the total variance apart, on average.
+    return Examples([windows], 2 * np.float64(windows.var(axis=0).sum()))
+
+
+def phases(model: Cotgan, data: TrainingData) -> list[Loop]:
+    return [CotganTraining(model, data).loop()]
 
 
 class CotganTraining:
-    """The update of one model on scaled moves, `[windows, steps, assets]`."""
-
-    def __init__(self, model: Cotgan, windows: np.ndarray) -> None:
-        self.model, config = model, model.settings
-        self._real = tf.Variable(windows, trainable=False)
-        # Two independent windows lie twice the total variance apart, on average.
-        self.epsilon = config.blur * 2 * float(windows.var(axis=0).sum())
-        shape = [config.horizon, model.noise_size, 2 * config.batch_size]
-        self._noise = NormalTable(shape, model.seed)
+    def __init__(self, model: Cotgan, data: TrainingData) -> None:
+        self.model, self._data, config = model, data, model.settings
+        self._noise = data.normal_table([config.horizon, model.noise_size, 2 * config.batch_size])
         critics = [*model.critic_h.weights, *model.critic_m.weights]
         self._generating, self._criticising = (
             Descent(weights, config.learning_rate, decay_steps=config.steps, beta_1=0.5)
@@ -65,18 +69,21 @@ class CotganTraining:
         state = [*self._generating.state, *self._criticising.state]
         return Loop("cotgan", self.step, losses=["divergence", "penalty"], state=state)
 
-    def transport_costs(self, costs: tf.Tensor) -> tf.Tensor:
-        return losses.transport_cost(costs, self.epsilon, self.model.settings.sinkhorn_iterations)
+    def transport_costs(self, costs: tf.Tensor, epsilon: tf.Tensor) -> tf.Tensor:
+        return losses.transport_cost(costs, epsilon, self.model.settings.sinkhorn_iterations)
 
     def step(self, index: tf.Tensor, seed: tf.Tensor) -> Losses:
         model, config = self.model, self.model.settings
-        real = tf.gather(self._real, choose(2 * config.batch_size, self._real.shape[0], seed))
+        [real], epsilon = (
+            self._data.batch(2 * config.batch_size, seed),
+            config.blur * self._data.facts,
+        )
         with tf.GradientTape() as tape:
             fake = model.window(self._noise.draw(substream(seed, 1)), training=True)
             sides = tf.transpose(real), tf.transpose(fake, [1, 0, 2])
             batches = [batch for side in sides for batch in tf.split(side, 2, axis=2)]
             m, h = [*map(model.critic_m, batches[:3])], [*map(model.critic_h, batches[1:])]
-            costs = self.transport_costs(losses.mixed_cost(batches, m, h))
+            costs = self.transport_costs(losses.mixed_cost(batches, m, h), epsilon)
             divergence = losses.mixed_divergence(costs)
             penalty = losses.martingale_penalty(m[0])
             # The penalty does not depend on the generator, so one gradient serves both players.

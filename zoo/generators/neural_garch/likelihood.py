@@ -1,15 +1,19 @@
 """Fits neural_garch's forecaster to daily moves by maximum likelihood."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import tensorflow as tf
 
 from zoo.generators.matrices import matrix_power
-from zoo.generators.neural_garch.config import NeuralGarchConfig
 from zoo.generators.neural_garch.dynamics import Forecaster, Market
+from zoo.training.data import Examples, TrainingData
 from zoo.training.keras2 import keras2_imports
 from zoo.training.loop import Loop, Losses
-from zoo.training.noise import choose
 from zoo.training.optimizer import Descent
+
+if TYPE_CHECKING:
+    from zoo.generators.neural_garch.model import NeuralGarch
 
 with keras2_imports():
     from tensorflow_probability.python.distributions import StudentT
@@ -27,33 +31,32 @@ def residuals(
     return moves / volatility - (forecaster.expected_move(market) if trend else 0), volatility
 
 
-def log_likelihood(shocks: tf.Tensor, volatility: tf.Tensor, correlation: np.ndarray) -> tf.Tensor:
+def log_likelihood(shocks: tf.Tensor, volatility: tf.Tensor, whitening: tf.Tensor) -> tf.Tensor:
     """Of each day, up to a constant, when decorrelated shocks are Student's t with variance 1."""
-    white = tf.matmul(matrix_power(correlation, -0.5).astype(np.float32), shocks)
+    white = tf.matmul(whitening, shocks)
     law = StudentT(DEGREES_OF_FREEDOM, 0.0, (1 - 2 / DEGREES_OF_FREEDOM) ** 0.5)
     return tf.reduce_sum(law.log_prob(white) - tf.math.log(volatility), axis=0)
 
 
-def likelihood_loop(
-    forecaster: Forecaster,
-    states: np.ndarray,
-    moves: np.ndarray,
-    correlation: np.ndarray,
-    config: NeuralGarchConfig,
-) -> Loop:
-    """Takes each day's `Market` as `[fields, assets, days]` and its next move, `[assets, days]`."""
-    assets, days = moves.shape
-    data = tf.Variable(np.concatenate([states, moves[None]]).transpose(2, 0, 1), trainable=False)
+def examples(market: Market, moves: np.ndarray, correlation: np.ndarray) -> Examples:
+    """Pairs each day's `Market` with its next move, `[assets, days]`."""
+    days = np.stack([*market, moves]).transpose(2, 0, 1)
+    return Examples([days], matrix_power(correlation, -0.5).astype(np.float32))
+
+
+def phases(model: "NeuralGarch", data: TrainingData) -> list[Loop]:
+    config, forecaster, assets = model.settings, model.forecaster, len(model.assets)
     descent = Descent(forecaster.trainable_weights, config.learning_rate, decay_steps=config.steps)
 
     def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
-        batch = tf.transpose(tf.gather(data, choose(config.batch_size, days, seed)), [1, 2, 0])
+        batch = tf.transpose(data.batch(config.batch_size, seed)[0], [1, 2, 0])
         *state, following = tf.unstack(batch)
+        days = tf.cast(data.count, tf.float32)
         with tf.GradientTape() as tape:
             shocks, volatility = residuals(forecaster, Market(*state), following, config.trend)
-            misfit = -tf.reduce_mean(log_likelihood(shocks, volatility, correlation)) / assets
+            misfit = -tf.reduce_mean(log_likelihood(shocks, volatility, data.facts)) / assets
             loss = misfit + config.shrinkage * forecaster.penalty() / (assets * days)
         descent.minimise(loss, tape)
         return {"negative_log_likelihood": misfit}
 
-    return Loop("neural_garch", step, losses=["negative_log_likelihood"], state=descent.state)
+    return [Loop("neural_garch", step, losses=["negative_log_likelihood"], state=descent.state)]

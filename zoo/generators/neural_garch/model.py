@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from zoo.generators.base import YEAR, Generator, normals
 from zoo.generators.deep import draw_once
+from zoo.generators.fitting import train
 from zoo.generators.matrices import cholesky, matrix_power, transport_map
 from zoo.generators.neural_garch.config import NeuralGarchConfig
 from zoo.generators.neural_garch.dynamics import Forecaster, Market, advance, remember
@@ -101,10 +102,7 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         peers = correlation * (1 - np.eye(len(correlation)))
         self.forecaster.peers.assign(peers / np.maximum(np.abs(peers).sum(1, keepdims=True), 0.5))
         following = moves[days:].T
-        loop = likelihood.likelihood_loop(
-            self.forecaster, np.stack(market), following, correlation, config
-        )
-        loop.run(config.steps, seed=self.seed, monitor=monitor)
+        train(self, likelihood.phases, likelihood.examples(market, following, correlation), monitor)
 
         shocks = likelihood.residuals(self.forecaster, market, following, config.trend)[0].numpy()
         scale = np.maximum(shocks.std(axis=1, keepdims=True), 1e-3)

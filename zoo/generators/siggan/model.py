@@ -10,14 +10,16 @@ import tensorflow as tf
 from zoo.errors import UserError
 from zoo.generators.base import Generator, normals
 from zoo.generators.deep import RECOLOURING_MOVES, Recolouring, draw_once
+from zoo.generators.fitting import train
 from zoo.generators.siggan import losses
 from zoo.generators.siggan.config import SigganConfig
 from zoo.generators.siggan.networks import Autoregression
 from zoo.generators.siggan.signature import Signature, mean_signature, signature_size
 from zoo.generators.windows import overlapping
+from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
-from zoo.training.noise import NormalTable, choose, substream
+from zoo.training.noise import substream
 from zoo.training.optimizer import Descent
 from zoo.training.recurrence import scan
 
@@ -62,14 +64,14 @@ class Siggan(Generator[SigganConfig]):
             )
             self.recolour.fit(generated, real)
 
-    def _groups(self) -> np.ndarray:
+    def groups(self) -> np.ndarray:
         """Returns the assets of each signature. The last group wraps round to be as large."""
         assets = len(self.assets)
         count = math.ceil(assets / self.settings.signed_assets)
         return np.resize(np.arange(assets), (count, math.ceil(assets / count)))
 
     def _terms(self) -> int:
-        channels = self._groups().shape[1] * (8 if self.settings.join_moves else 4)
+        channels = self.groups().shape[1] * (8 if self.settings.join_moves else 4)
         return signature_size(channels, self.settings.depth)
 
     def _targets(self, past: np.ndarray, future: np.ndarray) -> np.ndarray:
@@ -77,50 +79,51 @@ class Siggan(Generator[SigganConfig]):
         depth = self.settings.depth
         layer = Signature(depth)
         # Every term is a polynomial in the past's few moves, of a degree up to the depth.
-        rank = math.comb(past.shape[1] * self._groups().shape[1] + depth, depth) - 1
+        rank = math.comb(past.shape[1] * self.groups().shape[1] + depth, depth) - 1
 
         def sign(moves: np.ndarray) -> np.ndarray:
             return layer(losses.augment(tf.constant(moves), self.settings.join_moves)).numpy()
 
         targets = [
             losses.expected_signatures(sign(past[..., group]), sign(future[..., group]), rank)
-            for group in self._groups()
+            for group in self.groups()
         ]
         return np.stack(targets, axis=1)
 
     def _match_signatures(self, moves: np.ndarray, monitor: Monitor) -> None:
-        config, assets, groups = self.settings, len(self.assets), self._groups()
+        config, groups = self.settings, self.groups()
         self.network.bound.assign(np.abs(moves).max(axis=0)[:, None])
         windows = overlapping(moves, config.past_steps + config.future_steps)
         stride = math.ceil(len(windows) * len(groups) * self._terms() / _MOST_VALUES)
         past, future = np.split(windows[::stride], [config.past_steps], axis=1)
-        pasts, targets = (
-            tf.Variable(x, trainable=False) for x in (past, self._targets(past, future))
-        )
-        half = config.futures // 2
-        table = NormalTable([config.future_steps, assets, config.batch_size * 2 * half], self.seed)
-        weights = self.network.trainable_weights
-        descent = Descent(weights, config.learning_rate, decay_steps=config.steps, clip_norm=10)
+        train(self, phases, Examples([past, self._targets(past, future)]), monitor)
 
-        def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
-            rows = choose(config.batch_size, len(past), seed)
-            chosen = tf.transpose(tf.gather(pasts, rows), [1, 2, 0])
-            lags, drawn = tf.unstack(tf.repeat(chosen, 2 * half, axis=2)), []
-            with tf.GradientTape() as tape:
-                for noise in tf.unstack(table.draw(substream(seed, 1))):
-                    move, lags = self.network.step(noise, lags)
-                    drawn.append(tf.gather(move, groups))
-                shape = [-1, half, config.future_steps, groups.shape[1]]
-                futures = tf.reshape(tf.transpose(drawn, [1, 3, 0, 2]), shape)
-                means = mean_signature(losses.augment(futures, config.join_moves), config.depth)
-                halves = tf.reshape(means, [len(groups), config.batch_size, 2, -1])
-                expected = tf.transpose(tf.gather(targets, rows), [1, 0, 2])
-                loss = losses.signature_loss(expected, *tf.unstack(halves, axis=2))
-            descent.minimise(loss, tape)
-            return {"signature": loss}
 
-        loop = Loop("siggan", step, losses=["signature"], state=descent.state)
-        loop.run(config.steps, seed=self.seed, monitor=monitor)
+def phases(model: Siggan, data: TrainingData) -> list[Loop]:
+    config, assets, groups = model.settings, len(model.assets), model.groups()
+    half = config.futures // 2
+    table = data.normal_table([config.future_steps, assets, config.batch_size * 2 * half])
+    weights = model.network.trainable_weights
+    descent = Descent(weights, config.learning_rate, decay_steps=config.steps, clip_norm=10)
+
+    def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
+        pasts, targets = data.batch(config.batch_size, seed)
+        chosen = tf.transpose(pasts, [1, 2, 0])
+        lags, drawn = tf.unstack(tf.repeat(chosen, 2 * half, axis=2)), []
+        with tf.GradientTape() as tape:
+            for noise in tf.unstack(table.draw(substream(seed, 1))):
+                move, lags = model.network.step(noise, lags)
+                drawn.append(tf.gather(move, groups))
+            shape = [-1, half, config.future_steps, groups.shape[1]]
+            futures = tf.reshape(tf.transpose(drawn, [1, 3, 0, 2]), shape)
+            means = mean_signature(losses.augment(futures, config.join_moves), config.depth)
+            halves = tf.reshape(means, [len(groups), config.batch_size, 2, -1])
+            expected = tf.transpose(targets, [1, 0, 2])
+            loss = losses.signature_loss(expected, *tf.unstack(halves, axis=2))
+        descent.minimise(loss, tape)
+        return {"signature": loss}
+
+    return [Loop("siggan", step, losses=["signature"], state=descent.state)]
 
 
 MODEL = Siggan

@@ -7,9 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.generators.deep import WindowGenerator
+from zoo.generators.fitting import train
 from zoo.generators.tsgan.config import TsganConfig
 from zoo.generators.tsgan.networks import GruStack
-from zoo.generators.tsgan.training import MOVES_PER_LOGIT, TsganTraining, uniform
+from zoo.generators.tsgan.training import MOVES_PER_LOGIT, examples, phases, uniform
 from zoo.training.monitor import Monitor
 
 
@@ -41,8 +42,7 @@ class Tsgan(WindowGenerator[TsganConfig]):
         return MOVES_PER_LOGIT * self.recovery(self.supervisor(self.generator(uniform(noise))))
 
     def learn_windows(self, windows: np.ndarray, monitor: Monitor) -> None:
-        for phase in TsganTraining(self, windows).phases():
-            phase.run(self.settings.steps, seed=self.seed, monitor=monitor)
+        train(self, phases, examples(windows), monitor)
 
 
 MODEL = Tsgan

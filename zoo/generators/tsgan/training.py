@@ -7,8 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.generators.tsgan import losses
+from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
-from zoo.training.noise import NormalTable, choose, substream
+from zoo.training.noise import substream
 from zoo.training.optimizer import Descent
 
 if TYPE_CHECKING:
@@ -23,15 +24,21 @@ def uniform(normal: tf.Tensor) -> tf.Tensor:
     return 0.5 + 0.5 * tf.math.erf(normal * 0.5**0.5)
 
 
-class TsganTraining:
-    """The updates of one model on scaled moves, `[windows, steps, assets]`."""
+def examples(windows: np.ndarray) -> Examples:
+    """Of scaled moves, `[windows, steps, assets]`."""
+    moves = tf.constant(windows, tf.float32)
+    moments = losses.Moments.of(losses.path_features(tf.transpose(moves, [1, 2, 0])))
+    return Examples([tf.sigmoid(moves / MOVES_PER_LOGIT)], moments)
 
-    def __init__(self, model: "Tsgan", windows: np.ndarray) -> None:
-        self.model, config = model, model.settings
-        moves = tf.constant(windows, tf.float32)
-        self._data = tf.Variable(tf.sigmoid(moves / MOVES_PER_LOGIT), trainable=False)
-        self._moments = losses.Moments.of(losses.path_features(tf.transpose(moves, [1, 2, 0])))
-        self._noise = NormalTable([config.horizon, model.noise_size, config.batch_size], model.seed)
+
+def phases(model: "Tsgan", data: TrainingData) -> list[Loop]:
+    return TsganTraining(model, data).phases()
+
+
+class TsganTraining:
+    def __init__(self, model: "Tsgan", data: TrainingData) -> None:
+        self.model, self._data, config = model, data, model.settings
+        self._noise = data.normal_table([config.horizon, model.noise_size, config.batch_size])
 
         def descent(updates: int, *networks: keras.layers.Layer) -> Descent:
             weights = [weight for network in networks for weight in network.weights]
@@ -95,7 +102,7 @@ class TsganTraining:
                 "reconstruction": self._reconstruction(real, latent),
                 "supervised": self._supervised(latent),
                 "moments": losses.moment_loss(
-                    losses.Moments.of(losses.path_features(moves)), self._moments
+                    losses.Moments.of(losses.path_features(moves)), self._data.facts
                 ),
                 "fooling": losses.fooling_loss(model.discriminator(fakes, training=True)),
             }
@@ -119,8 +126,7 @@ class TsganTraining:
         return loss
 
     def _batch(self, seed: tf.Tensor) -> tf.Tensor:
-        rows = choose(self.model.settings.batch_size, self._data.shape[0], seed)
-        return tf.transpose(tf.gather(self._data, rows), [1, 2, 0])
+        return tf.transpose(self._data.batch(self.model.settings.batch_size, seed)[0], [1, 2, 0])
 
     def _reconstruction(self, real: tf.Tensor, latent: tf.Tensor) -> tf.Tensor:
         return losses.root_mean_square(
