@@ -1,6 +1,5 @@
 """TF Serving's REST API. It needs no TensorFlow."""
 
-import json
 import os
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ import requests
 
 from export.client_transport import Served, Transport, numpy_type
 from export.versions import SIGNATURE
+from zoo.errors import UserError
 
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]"))
 
@@ -36,8 +36,11 @@ class RestTransport(Transport):
             raise self.unreachable() from None
 
     def predict(self, served: Served, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        # Unlike orjson, json writes NaN as TF Serving reads it, so the model can say what is wrong.
-        body = json.dumps({"inputs": inputs}, default=np.ndarray.tolist).encode()
+        for name, array in inputs.items():
+            if not np.isfinite(array).all():  # JSON has no such numbers.
+                raise UserError(f"{name} must hold finite numbers only.")
+        plain = {name: np.array(array, order="C")[()] for name, array in inputs.items()}
+        body = orjson.dumps({"inputs": plain}, option=orjson.OPT_SERIALIZE_NUMPY)
         text = self._ask(served.version, ":predict", body)
         if len(served.outputs) == 1:  # A lone output comes without its name.
             return {name: _lone_array(text, kind) for name, kind in served.outputs.items()}
