@@ -111,18 +111,22 @@ def moves_of(paths: np.ndarray, is_log: np.ndarray) -> np.ndarray:
 def without_drift(scenarios: Scenarios, is_log: np.ndarray) -> Scenarios:
     """Takes out of each move its step's mean, and all that recent moves of any asset predict."""
     moves, past = moves_of(scenarios.paths, is_log), moves_of(scenarios.histories, is_log)
-    ages = np.arange(past.shape[1])[::-1, None]
-    trend = np.tensordot(past, _TREND_DECAYS**ages, (1, 0)).astype(np.float32)[scenarios.starts]
-    trends = np.empty((moves.shape[1], len(moves), trend[0].size), np.float32)
-    for step, move in enumerate(moves.swapaxes(0, 1)):
-        trends[step] = trend.reshape(len(moves), -1)
-        trend = _TREND_DECAYS * trend + move[..., None]
-    trends -= trends.mean(1, keepdims=True, dtype=float)
-    trends /= trends.std((0, 1)) + 1e-30
-    gram = np.sum(trends.swapaxes(1, 2) @ trends, 0, dtype=float)
-    covariances = np.sum(trends.swapaxes(1, 2) @ moves.swapaxes(0, 1), 0, dtype=float)
-    predicted = trends @ (np.linalg.pinv(gram, 1e-5) @ covariances).astype(np.float32)
-    drift = predicted.swapaxes(0, 1) + moves.mean(0, dtype=float)
-    total = np.pad(drift, [(0, 0), (1, 0), (0, 0)]).cumsum(1)
-    paths = scenarios.paths * np.exp(-total * is_log) - total * ~is_log
-    return dataclasses.replace(scenarios, paths=paths.astype(np.float32))
+    # Paths come last from here on: NumPy is several times slower along a short last axis.
+    moves = np.ascontiguousarray(moves.transpose(1, 2, 0))
+    decays, ages = _TREND_DECAYS[:, None, None], np.arange(past.shape[1])[::-1]
+    trend = np.tensordot(decays[:, 0] ** ages, past, (1, 1)).swapaxes(1, 2)
+    trend = trend.astype(np.float32).take(scenarios.starts, axis=2)
+    trends = np.empty((len(moves), trend[..., 0].size, moves.shape[2]), np.float32)
+    for step, move in enumerate(moves):
+        trends[step] = trend.reshape(trends.shape[1:])
+        trend = decays * trend + move
+    trends -= trends.mean(2, keepdims=True)
+    trends /= trends.std((0, 2), keepdims=True) + 1e-30
+    gram = np.sum(trends @ trends.swapaxes(1, 2), 0, dtype=float)
+    covariances = np.sum(moves @ trends.swapaxes(1, 2), 0, dtype=float)
+    predicted = (covariances @ np.linalg.pinv(gram, 1e-5)).astype(np.float32) @ trends
+    drift = predicted + moves.mean(2, keepdims=True)
+    total = np.pad(drift, [(1, 0), (0, 0), (0, 0)]).cumsum(0)
+    growth, shift = np.exp(-total * is_log[:, None]), total * ~is_log[:, None]
+    paths = scenarios.paths.transpose(1, 2, 0) * growth - shift
+    return dataclasses.replace(scenarios, paths=np.ascontiguousarray(paths.transpose(2, 0, 1)))
