@@ -38,3 +38,11 @@ def parsed_by(module, *arguments):
         group if isinstance(group, tuple) else ("", group) for group in run.call_args.args[1:]
     ]
     return [config.to_dict() for config in flags.parse(arguments, groups)]
+
+
+def cluster_of_two():
+    """A real Dask scheduler and two worker processes, on loopback."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    return LocalCluster(n_workers=2, threads_per_worker=1, **options)

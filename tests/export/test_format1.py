@@ -1,5 +1,6 @@
 """What the first release stored must load, and answer the same, in every later one."""
 
+import numpy as np
 import pytest
 
 import export
@@ -33,6 +34,18 @@ def test_the_export_and_the_keras_file_reproduce_the_stored_example(name):
     assert in_keras.card["data_hash"] == exported.card["data_hash"]
     for model in (exported, in_keras):
         battery.assert_same_reply(model.serve(**example["inputs"]), example["outputs"])
+
+
+def test_a_large_request_gets_the_same_reply_from_todays_code_as_from_the_stored_graph(name):
+    exported = export.load(STORED / "models" / name)
+    inputs = read_json(exported.path / EXAMPLE)["inputs"]
+    if "num_paths" in inputs:
+        # Two pieces. Past the horizon, the stored neural_garch graph lacks the released ceiling.
+        inputs |= {"num_paths": 9000, "num_steps": exported.card["horizon"]}
+    else:
+        inputs = {key: np.repeat(value, 300, axis=0) for key, value in inputs.items()}
+    in_keras = export.load_keras(STORED / "runs" / name / "1" / "model.keras")
+    battery.assert_same_reply(in_keras.serve(**inputs), exported.serve(**inputs))
 
 
 def test_the_flagfile_gives_the_settings_on_the_card(name):

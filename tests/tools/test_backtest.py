@@ -1,8 +1,12 @@
+import subprocess
+import time
+
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
-from tests.support import run
+from tests.support import ROOT, cluster_of_two, command, run
 from zoo.files import read_json
 from zoo.market import demo_candles
 
@@ -48,6 +52,21 @@ def test_saved_flags_resume_the_study_and_another_study_counts_as_a_trial(study)
     assert "Resuming: 6 of 6 folds are done." in again.stderr
     assert (results / "positions.csv").read_text() == positions
     assert read_json(results / "metrics.json")["trials"] == before["trials"] + 1
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_folds(study, tmp_path):
+    _, local, _ = study
+    with cluster_of_two() as cluster:
+        flags = [f"--flagfile={local / 'flags.cfg'}", f"--output_dir={tmp_path}"]
+        flags.append(f"--scheduler={cluster.scheduler_address}")
+        process = subprocess.Popen(command("tools.backtest", *flags), cwd=ROOT)
+        while not (busy := [w for w in cluster.scheduler.workers.values() if w.processing]):
+            assert process.poll() is None
+            time.sleep(0.05)
+        psutil.Process(busy[0].pid).kill()
+        assert process.wait() == 0
+    (remote,) = (tmp_path / "backtests" / "study").iterdir()
+    assert (remote / "positions.csv").read_text() == (local / "positions.csv").read_text()
 
 
 def test_a_mistake_is_one_line_and_leaves_no_folder(tmp_path):

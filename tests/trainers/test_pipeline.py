@@ -9,13 +9,12 @@ from html.parser import HTMLParser
 
 import psutil
 import pytest
-from distributed import LocalCluster
 
 import export
 from export.versions import list_versions
 from tests import battery
 from tests.report.browser import measure_page
-from tests.support import ROOT, command, run
+from tests.support import ROOT, cluster_of_two, command, run
 from zoo.market import demo_candles, demo_prices
 
 pytestmark = pytest.mark.xdist_group("pipeline")
@@ -144,8 +143,7 @@ def test_tools_report_writes_the_same_page_again(finished):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(finished, flags, tmp_path):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with cluster_of_two() as cluster:
         arguments = [*flags, f"--output_dir={tmp_path}", f"--scheduler={cluster.scheduler_address}"]
         process = subprocess.Popen(command("trainers.pipeline", *arguments), cwd=ROOT)
         while not list(tmp_path.glob("runs/cegen/.pending*/logs")):
