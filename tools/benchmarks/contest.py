@@ -61,7 +61,7 @@ def run_process(command: Sequence[Any], *, threads: int = 0, fails: bool = False
 
 
 def hold(contest: Contest, sizes: Sequence[str], peer_python: str) -> Iterator[dict[str, Any]]:
-    """Yields a row for each size. A side keeps the thread count that was best at the first."""
+    """Yields a row for each size. Where all cores won at one size, they take the next too."""
     cores, sides = available_cores(), [contest.ours, *contest.peers.values()]
     choices = {side: {1} if contest.process_a_core else {1, cores} for side in sides}
     for size in sizes:
@@ -69,7 +69,7 @@ def hold(contest: Contest, sizes: Sequence[str], peer_python: str) -> Iterator[d
         for side in sides:
             runs = {n: _measure(contest, side, size, n, peer_python) for n in choices[side]}
             best[side], threads = min((run, threads) for threads, run in runs.items())
-            choices[side] = {threads}
+            choices[side] = {n for n in choices[side] if n >= threads}
         peers = {name: best[side] for name, side in contest.peers.items()}
         yield _row(contest, size, best[contest.ours], peers)
 
@@ -89,12 +89,23 @@ def _row(contest: Contest, size: str, ours: Run, peers: dict[str, Run]) -> dict[
     }
 
 
+def side_command(
+    contest: Contest, side: str, size: str, threads: int, python: str = sys.executable
+) -> list[str]:
+    arguments = json.dumps({"size": size, "threads": threads, **contest.options})
+    return [python, "-m", "tools.benchmarks.peers.timing", side, arguments]
+
+
+def timing(run: Run) -> list[float]:
+    """Returns a side's seconds, and the monotonic clock when it finished."""
+    return json.loads(run.output.splitlines()[-1])
+
+
 def _measure(contest: Contest, side: str, size: str, threads: int, peer_python: str) -> Run:
     python = peer_python if side.startswith("tools.benchmarks.peers.") else sys.executable
-    arguments = json.dumps({"size": size, "threads": threads, **contest.options})
-    command = [python, "-m", "tools.benchmarks.peers.timing", side, arguments]
+    command = side_command(contest, side, size, threads, python)
     count = available_cores() if contest.process_a_core else 1
     with ThreadPoolExecutor(count) as pool:
         runs = list(pool.map(lambda _: run_process(command, threads=threads), range(count)))
-    rate = sum(1 / json.loads(run.output.splitlines()[-1]) for run in runs)
+    rate = sum(1 / timing(run)[0] for run in runs)
     return Run(1 / rate, sum(run.peak_mb for run in runs))

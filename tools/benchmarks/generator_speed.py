@@ -132,7 +132,9 @@ def signing(size: str, threads: int) -> float:
     import tensorflow as tf
 
     from zoo.generators.siggan.signature import signature
+    from zoo.training.xla import prefer_wide_vectors
 
+    prefer_wide_vectors()  # As a training loop does.
     *arrays, depth = _signature_inputs(size)
 
     @tf.function(jit_compile=True, autograph=False)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from tools.benchmarks.contest import Contest
 from tools.benchmarks.hedging_gbm import KnownMarket, rms
 from tools.benchmarks.peers import hedging as peer
+from tools.benchmarks.peers.timing import median_seconds
 from zoo.hedging import HedgerConfig, fit_hedger
 from zoo.market import Prices
 from zoo.training.monitor import Monitor
@@ -45,7 +47,7 @@ def _config(size: str) -> HedgerConfig:
 def step(size: str, threads: int, position_input: bool) -> float:
     """Times the steps after the first call, which compiles."""
     market, marks = _market(), []
-    steps = {"small": 400, "large": 70}[size]
+    steps = {"small": 800, "large": 70}[size]
     config = dataclasses.replace(_config(size), position_input=position_input, steps=steps)
     monitor = Monitor(progress=lambda _phase, done, *_: marks.append((done, time.perf_counter())))
     fit_hedger(config, market.gbm, market.prices, monitor=monitor)
@@ -71,7 +73,5 @@ def race(size: str, threads: int, closed_form: bool) -> float:
         hedger = fit_hedger(config, market.gbm, market.prices)
         outcome, formula = market.hedge(hedger, 1.0, config.horizon)
         if rms(outcome.error) <= 1.02 * rms(formula.delta().error):
-            started = time.perf_counter()
-            fit_hedger(config, market.gbm, market.prices)
-            return time.perf_counter() - started
+            return median_seconds(partial(fit_hedger, config, market.gbm, market.prices))
     raise RuntimeError("The hedger did not come within 2% of the delta.")

@@ -1,12 +1,14 @@
 """Times the product, for docs/results/speed.md. Keep the machine otherwise idle.
 
 peers       the same work here and in other libraries, side by side
+profiles    where our side of that work spends its time; needs Linux's perf
 interfaces  each feature through the command line, Python, a SavedModel and a server
 budgets     start-up, whole pipelines, a walk-forward study and ten million paths
 """
 
 import dataclasses
 import importlib
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,12 +18,14 @@ from typing import Any
 import pandas as pd
 
 from tools.benchmarks.budgets import budgets
-from tools.benchmarks.contest import hold
+from tools.benchmarks.contest import Contest, hold
 from tools.benchmarks.interfaces import interfaces
+from tools.benchmarks.profiles import profile
 from trainers import cli
 from zoo.config import Config, setting
+from zoo.errors import UserError
 
-STUDIES = ("peers", "interfaces", "budgets")
+STUDIES = ("peers", "profiles", "interfaces", "budgets")
 SIZES = ("small", "large")
 
 
@@ -42,20 +46,27 @@ def peers(config: SpeedConfig) -> Iterator[dict[str, Any]]:
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
         requirements = Path(__file__).with_name("peers") / "requirements.txt"
         subprocess.run([python, "-m", "pip", "install", "-r", requirements], check=True)
-    for module in sorted(Path(__file__).parent.glob("*_speed.py")):
-        for contest in getattr(
-            importlib.import_module(f"tools.benchmarks.{module.stem}"), "CONTESTS", []
-        ):
-            if config.only.lower() in contest.work.lower():
-                yield from hold(contest, config.size, str(python))
+    for contest in contests(config.only):
+        yield from hold(contest, config.size, str(python))
+
+
+def contests(only: str) -> Iterator[Contest]:
+    for path in sorted(Path(__file__).parent.glob("*_speed.py")):
+        module = importlib.import_module(f"tools.benchmarks.{path.stem}")
+        yield from (each for each in module.CONTESTS if only.lower() in each.work.lower())
 
 
 def main(config: SpeedConfig) -> None:
     studies = {
         "peers": lambda: peers(config),
+        "profiles": lambda: (
+            profile(c, size) for c in contests(config.only) for size in config.size
+        ),
         "interfaces": lambda: (row for size in config.size for row in interfaces(size)),
         "budgets": lambda: budgets(config.only),
     }
+    if "profiles" in config.study and not shutil.which("perf"):
+        raise UserError("Profiles need perf. Install linux-perf, or leave them out of --study.")
     for study in config.study:
         rows = []
         for row in studies[study]():

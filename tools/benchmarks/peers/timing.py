@@ -1,6 +1,7 @@
 """Timing for both sides of a contest, with the standard library alone.
 
-`python -m tools.benchmarks.peers.timing MODULE:FUNCTION JSON` prints what the function returns.
+`python -m tools.benchmarks.peers.timing MODULE:FUNCTION JSON` prints what the function returns,
+and the clock at which it did.
 """
 
 import importlib
@@ -26,4 +27,4 @@ def median_seconds(work: Callable[[], object], *, budget: float = 2.0, warm_up: 
 if __name__ == "__main__":
     module, function = sys.argv[1].split(":")
     result = getattr(importlib.import_module(module), function)(**json.loads(sys.argv[2]))
-    print(f"\n{json.dumps(result)}")
+    print(f"\n{json.dumps([result, time.monotonic()])}")
