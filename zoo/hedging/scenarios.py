@@ -128,5 +128,5 @@ def without_drift(scenarios: Scenarios, is_log: np.ndarray) -> Scenarios:
     drift = predicted + moves.mean(2, keepdims=True)
     total = np.pad(drift, [(1, 0), (0, 0), (0, 0)]).cumsum(0)
     growth, shift = np.exp(-total * is_log[:, None]), total * ~is_log[:, None]
-    paths = scenarios.paths.transpose(1, 2, 0) * growth - shift
-    return dataclasses.replace(scenarios, paths=np.ascontiguousarray(paths.transpose(2, 0, 1)))
+    paths = (scenarios.paths.transpose(1, 2, 0) * growth - shift).transpose(2, 0, 1)
+    return dataclasses.replace(scenarios, paths=np.ascontiguousarray(paths, np.float32))
