@@ -24,6 +24,9 @@ class Contest:
         target: How many times faster we aim to be.
         process_a_core: Run one single-threaded process on each core and add up their rates, in
             place of the better of one thread and all.
+        peer_settings: Environment variables for the peers, as `NAME=VALUE`.
+        rounds: The sides take this many turns, and each keeps its best. On a shared host one
+            process can be twice as slow as the next.
     """
 
     work: str
@@ -32,6 +35,8 @@ class Contest:
     target: float
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     process_a_core: bool = False
+    peer_settings: Sequence[str] = ()
+    rounds: int = 3
 
 
 class Run(NamedTuple):
@@ -65,13 +70,15 @@ def hold(contest: Contest, sizes: Sequence[str], peer_python: str) -> Iterator[d
     cores, sides = available_cores(), [contest.ours, *contest.peers.values()]
     choices = {side: {1} if contest.process_a_core else {1, cores} for side in sides}
     for size in sizes:
-        best = {}
-        for side in sides:
-            runs = {n: _measure(contest, side, size, n, peer_python) for n in choices[side]}
-            best[side], threads = min((run, threads) for threads, run in runs.items())
-            choices[side] = {n for n in choices[side] if n >= threads}
-        peers = {name: best[side] for name, side in contest.peers.items()}
-        yield _row(contest, size, best[contest.ours], peers)
+        runs: dict[str, list[tuple[Run, int]]] = {side: [] for side in sides}
+        for side in sides * contest.rounds:
+            runs[side] += [
+                (_measure(contest, side, size, n, peer_python), n) for n in choices[side]
+            ]
+        best = {side: min(runs[side]) for side in sides}
+        choices = {side: {n for n in choices[side] if n >= best[side][1]} for side in sides}
+        peers = {name: best[side][0] for name, side in contest.peers.items()}
+        yield _row(contest, size, best[contest.ours][0], peers)
 
 
 def _row(contest: Contest, size: str, ours: Run, peers: dict[str, Run]) -> dict[str, Any]:
@@ -103,7 +110,8 @@ def timing(run: Run) -> list[float]:
 
 def _measure(contest: Contest, side: str, size: str, threads: int, peer_python: str) -> Run:
     python = peer_python if side.startswith("tools.benchmarks.peers.") else sys.executable
-    command = side_command(contest, side, size, threads, python)
+    settings = () if side == contest.ours else contest.peer_settings
+    command = ["env", *settings, *side_command(contest, side, size, threads, python)]
     count = available_cores() if contest.process_a_core else 1
     with ThreadPoolExecutor(count) as pool:
         runs = list(pool.map(lambda _: run_process(command, threads=threads), range(count)))
