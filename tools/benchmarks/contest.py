@@ -36,7 +36,7 @@ class Contest:
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     process_a_core: bool = False
     peer_settings: Sequence[str] = ()
-    rounds: int = 3
+    rounds: int = 1
 
 
 class Run(NamedTuple):

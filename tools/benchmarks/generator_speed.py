@@ -17,18 +17,9 @@ from zoo.generators import GENERATORS, fit_generator, model_class
 
 HERE, TSGM = __name__, "tools.benchmarks.peers.generators"
 CONTESTS = [
-    Contest(
-        "TSGAN iteration", f"{HERE}:tsgan_iteration", {"TSGM": f"{TSGM}:iteration"}, 10, rounds=1
-    ),
+    Contest("TSGAN iteration", f"{HERE}:tsgan_iteration", {"TSGM": f"{TSGM}:iteration"}, 10),
     *(
-        Contest(
-            work,
-            f"{HERE}:tsgan_paths",
-            {"TSGM": f"{TSGM}:paths"},
-            50,
-            {"one_batch": whole},
-            rounds=1,
-        )
+        Contest(work, f"{HERE}:tsgan_paths", {"TSGM": f"{TSGM}:paths"}, 50, {"one_batch": whole})
         for work, whole in (
             ("10,000 TSGAN paths", False),
             ("10,000 TSGAN paths, TSGM in one batch", True),

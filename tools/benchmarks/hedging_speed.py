@@ -22,7 +22,7 @@ _KEEP_MEMORY = ("MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000")
 def _contest(work: str, function: str, target: float, **options: bool) -> Contest:
     ours = f"tools.benchmarks.hedging_speed:{function}"
     peers = {"pfhedge": f"{peer.__name__}:{function}"}
-    rounds = 3 if function == "step" else 1
+    rounds = 2 if function == "step" else 1
     return Contest(work, ours, peers, target, options, peer_settings=_KEEP_MEMORY, rounds=rounds)
 
 

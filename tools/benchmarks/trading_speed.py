@@ -11,7 +11,7 @@ _PEERS = {
     "SBX": "tools.benchmarks.peers.trading:sbx",
 }
 CONTESTS = [
-    Contest(work, f"{__name__}:update", _PEERS, 15, {"burst": burst}, process_a_core=True, rounds=1)
+    Contest(work, f"{__name__}:update", _PEERS, 15, {"burst": burst}, process_a_core=True)
     for work, burst in (("DQN update", 1), ("DQN update, the peers in bursts of 64", 64))
 ]
 
