@@ -47,7 +47,8 @@ _workbenches: dict[Hashable, _Workbench] = {}
 
 def train(model: Generator, phases: Phases, examples: Examples, monitor: Monitor) -> None:
     """Runs each of the phases for the model's `steps`."""
-    key = type(model), model.settings, len(model.assets), examples.layout
+    key: Any = phases, type(model), model.settings, len(model.assets), examples.layout
+    # Taken out and put back, so that the last used stand last.
     workbench = _workbenches.pop(key, None) or _Workbench(phases, model, examples)
     _workbenches[key] = workbench
     for unused in list(_workbenches)[:-_KEPT]:
