@@ -34,10 +34,8 @@ def transport_cost(cost: tf.Tensor, epsilon: float | tf.Tensor, iterations: int)
     kernel = tf.nn.softmax(tf.nn.log_softmax(scores, axis=-1), axis=-2)
 
     def rescale(done: tf.Tensor, plan: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        flipped, end = (
-            tf.linalg.matrix_transpose(plan),
-            tf.minimum(done + _SAFE_ITERATIONS, iterations),
-        )
+        flipped = tf.linalg.matrix_transpose(plan)
+        end = tf.minimum(done + _SAFE_ITERATIONS, iterations)
 
         def iterate(done: tf.Tensor, _: tf.Tensor, columns: tf.Tensor) -> tuple[tf.Tensor, ...]:
             rows = 1 / tf.linalg.matvec(plan, columns)

@@ -74,10 +74,8 @@ class CotganTraining:
 
     def step(self, index: tf.Tensor, seed: tf.Tensor) -> Losses:
         model, config = self.model, self.model.settings
-        [real], epsilon = (
-            self._data.batch(2 * config.batch_size, seed),
-            config.blur * self._data.facts,
-        )
+        (real,) = self._data.batch(2 * config.batch_size, seed)
+        epsilon = config.blur * self._data.facts
         with tf.GradientTape() as tape:
             fake = model.window(self._noise.draw(substream(seed, 1)), training=True)
             sides = tf.transpose(real), tf.transpose(fake, [1, 0, 2])
