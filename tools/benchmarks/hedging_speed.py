@@ -15,15 +15,17 @@ from zoo.hedging import HedgerConfig, fit_hedger
 from zoo.market import Prices
 from zoo.training.monitor import Monitor
 
-# PyTorch otherwise gives its activations back after each step, and takes up to three times as long.
+# PyTorch otherwise gives large activations back after each step, and takes up to three times as
+# long. On a race's small batches it is faster without.
 _KEEP_MEMORY = ("MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000")
 
 
 def _contest(work: str, function: str, target: float, **options: bool) -> Contest:
     ours = f"tools.benchmarks.hedging_speed:{function}"
     peers = {"pfhedge": f"{peer.__name__}:{function}"}
-    rounds = 2 if function == "step" else 1
-    return Contest(work, ours, peers, target, options, peer_settings=_KEEP_MEMORY, rounds=rounds)
+    if function == "race":
+        return Contest(work, ours, peers, target, options)
+    return Contest(work, ours, peers, target, options, peer_settings=_KEEP_MEMORY, rounds=2)
 
 
 CONTESTS = [
