@@ -1,8 +1,10 @@
 """Times each feature through each interface, on a usual market and on ten times its size."""
 
+import multiprocessing
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +41,13 @@ def write_market(folder: Path, rows: int, assets: int) -> None:
     prices["asset0"].rename("close").to_csv(folder / "closes.csv", float_format="%.4f")
 
 
-def interfaces(size: str) -> Iterator[dict[str, Any]]:
+def interfaces(size: str) -> list[dict[str, Any]]:
+    # A command's peak memory is at least its parent's, so this process must not load TensorFlow.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+        return apart.submit(_time_features, size).result()
+
+
+def _time_features(size: str) -> list[dict[str, Any]]:
     rows, assets, paths, batch = SIZES[size]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -61,8 +69,7 @@ def interfaces(size: str) -> Iterator[dict[str, Any]]:
                 timed[f"ask {name}"] |= {
                     f"{route}, ms": _ms(to.serve, **request) for route, to in routes.items()
                 }
-    for feature, figures in timed.items():
-        yield {"feature": feature, "size": size, **figures}
+    return [{"feature": feature, "size": size, **figures} for feature, figures in timed.items()]
 
 
 def _commands(folder: Path, paths: int) -> Iterator[tuple[str, list[Any]]]:
