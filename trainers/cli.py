@@ -49,7 +49,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         where = f": {error.filename}" if error.filename else ""
         return f"{error.strerror}{where}. Check the path, its permissions and the free space."
-    return " ".join(str(error).split())
+    return flags.as_flags(" ".join(str(error).split()))
 
 
 def say(*lines: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from absl import flags
 
 from zoo.config import Config
-from zoo.errors import UserError
+from zoo.errors import UserError, reword
 
 SHIPPED = Path(__file__).resolve().parent.parent
 _PARSERS = {int: flags.IntegerParser(), float: flags.FloatParser(), str: flags.ArgumentParser()}
@@ -30,6 +30,11 @@ class _Parser(flags.ArgumentParser):
         if rest == [Ellipsis]:
             return tuple(map(_PARSERS[item].parse, flags.ListParser().parse(argument)))
         return None if rest and argument == "" else _PARSERS[item].parse(argument)
+
+
+def as_flags(text: str, prefix: str = "") -> str:
+    """Words the settings that the library names as a command's flags."""
+    return reword(text, lambda name, value: f"--{prefix}{name}{value}")
 
 
 def parse(arguments: Sequence[str], groups: Groups) -> list[Config]:
@@ -67,7 +72,7 @@ def _build(prefix: str, config: type[Config], values: Mapping[str, Any]) -> Conf
     try:
         return config(**values)
     except UserError as error:
-        raise UserError(str(error).replace("--", f"--{prefix}")) from None
+        raise UserError(as_flags(str(error).replace("--", f"--{prefix}"), prefix)) from None
 
 
 def _define(values: flags.FlagValues, name: str, field: dataclasses.Field[Any]) -> None:
@@ -108,7 +113,7 @@ def help_text(groups: Groups) -> str:
     entries: dict[str, str] = {}
     for prefix, config in groups:
         for field in dataclasses.fields(config):
-            text = field.metadata["help"]
+            text = as_flags(field.metadata["help"])
             if choices := field.metadata["choices"]:
                 text += f" One of: {', '.join(filter(None, choices))}."
             body = textwrap.fill(text, 96, initial_indent=" " * 6, subsequent_indent=" " * 6)
