@@ -3,9 +3,9 @@
 import importlib.metadata
 import platform
 from pathlib import Path
-from typing import Any
 
 from export.versions import CARD, resolve
+from zoo.cards import Card
 from zoo.errors import UserError
 from zoo.files import read_json
 
@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 _PACKAGES = ("commodity-zoo", "tensorflow", "keras", "tensorflow-probability", "tf-agents", "numpy")
 
 
-def read_card(model_dir: str | Path, *, kind: str | None = None) -> dict[str, Any]:
+def read_card(model_dir: str | Path, *, kind: str | None = None) -> Card:
     """Reads a card without importing TensorFlow. With `kind`, refuses any other kind of model."""
     path = resolve(model_dir) / CARD
     try:
@@ -28,7 +28,7 @@ def read_card(model_dir: str | Path, *, kind: str | None = None) -> dict[str, An
         )
     if kind and found != kind:
         raise UserError(f"{model_dir} is a {found}. Give the folder of a {kind}.")
-    return card
+    return Card.of(card)
 
 
 def package_versions() -> dict[str, str]:

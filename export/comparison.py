@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from zoo.cards import Card
 from zoo.errors import UserError
 from zoo.generators.scores.rolling import origins_after, score_origins
 from zoo.hedging import HEDGER, OptionConfig, backtest
@@ -84,7 +85,10 @@ def compare(candidate: Model, incumbent: Model, data: Prices | Candles) -> Compa
 
     The risk measure and the trading cost are the incumbent's, and the horizon is the shorter.
     """
-    first, models = first_unseen(candidate.card, incumbent.card, data.dates), (candidate, incumbent)
+    first, models = (
+        first_unseen(Card.of(candidate.card), Card.of(incumbent.card), data.dates),
+        (candidate, incumbent),
+    )
     if isinstance(data, Candles) != (incumbent.card["kind"] == "trader"):
         raise UserError("Traders are compared on candles, and other models on prices.")
     if isinstance(data, Candles):

@@ -1,7 +1,6 @@
 """A SavedModel behind the same interface as a model in memory."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +8,7 @@ from google.protobuf.message import DecodeError
 from numpy.typing import ArrayLike
 
 from export.versions import SIGNATURE
+from zoo.cards import Card
 from zoo.errors import UserError
 from zoo.signature import call_signature
 
@@ -16,7 +16,7 @@ from zoo.signature import call_signature
 class ExportedModel:
     """One version of a model: its folder, its card and its signature."""
 
-    def __init__(self, path: Path, card: dict[str, Any]) -> None:
+    def __init__(self, path: Path, card: Card) -> None:
         self.path = path
         self.card = card
         try:

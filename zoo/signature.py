@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
+from zoo.cards import Card
 from zoo.config import Config
 from zoo.errors import UserError
 from zoo.files import plain
@@ -54,8 +55,8 @@ class ServedModel(keras.Model):
         raise NotImplementedError
 
     @property
-    def card(self) -> dict[str, Any]:
-        return {"kind": self.kind, **self.describe(), **json.loads(self._origin)}
+    def card(self) -> Card:
+        return Card.of({"kind": self.kind, **self.describe(), **json.loads(self._origin)})
 
     def record_origin(
         self, data: Prices | Candles, config: Config, seed: int, **facts: Any
