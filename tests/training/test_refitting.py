@@ -30,6 +30,7 @@ def refit(name, dumps):
     from zoo.hedging import HedgerConfig, fit_hedger, training
     from zoo.market import demo_candles, demo_prices
     from zoo.trading import TraderConfig, fit_trader, learner
+    from zoo.training import cache
 
     def fit(rows, seed):
         data = demo_candles() if name == "dqn" else demo_prices()
@@ -45,8 +46,10 @@ def refit(name, dumps):
     compiled = set(dumps.iterdir())
     reused = fit(1300, seed=1)
     assert set(dumps.iterdir()) == compiled
-    fitting._workbenches.clear()
-    training._last_trainer.cache_clear()
+    cache.clear()
+    getattr(fitting, "_workbenches", {}).clear()
+    if hasattr(training, "_last_trainer"):
+        training._last_trainer.cache_clear()
     learner.shared_learner.cache_clear()
     assert_same_weights(reused, fit(1300, seed=1))
     assert set(dumps.iterdir()) > compiled

@@ -6,8 +6,8 @@ import keras
 import tensorflow as tf
 
 
-class Descent:
-    """Minimises a loss over fixed weights with Adam.
+class Adam:
+    """Minimises a loss over fixed weights.
 
     Args:
         weights: What to move.
@@ -43,3 +43,6 @@ class Descent:
 
     def apply(self, gradients: Sequence[tf.Tensor]) -> None:
         self._adam.apply(gradients, self.weights)
+
+
+Descent = Adam

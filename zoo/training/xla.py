@@ -4,7 +4,6 @@ import os
 from typing import TypeVar
 
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python import xla
 
 Nest = TypeVar("Nest")
 
@@ -21,6 +20,10 @@ def in_memory(tensors: Nest) -> Nest:
     """Makes XLA store these tensors, which take no gradient.
 
     Otherwise it works them out again inside each op that reads them, and slicing there can keep
-    a whole chain of ops from being vectorised.
+    a whole chain of ops from being vectorised: the hedger's step then takes a third longer.
     """
-    return tf.nest.pack_sequence_as(tensors, xla.optimization_barrier(*tf.nest.flatten(tensors)))
+    flat = tf.nest.flatten(tensors)
+    types = tf.compat.v1.AttrValue(list={"type": [x.dtype.as_datatype_enum for x in flat]})
+    graph = tf.compat.v1.get_default_graph()
+    barrier = graph.create_op("XlaOptimizationBarrier", flat, attrs={"T": types})
+    return tf.nest.pack_sequence_as(tensors, barrier.outputs)
