@@ -38,6 +38,7 @@ class Card(dict[str, Any]):
     train_start: str | None = None
     train_end: str | None = None
     data_hash: str = ""
+    data_sketch: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     data_notes: tuple[str, ...] = ()
     flags: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     # What an export adds.

@@ -19,14 +19,17 @@ def setting(
     maximum: float | None = None,
     choices: Sequence[str] | None = None,
     path: bool = False,
+    cumulative: bool = False,
 ) -> Any:
     """Declares a field of a `Config`.
 
     Its type is `bool`, `int`, `float`, `str`, `float | None` or `tuple[X, ...]`. Bounds and
-    choices apply to each item of a tuple. A `path` is saved to flagfiles in absolute form.
+    choices apply to each item of a tuple. A `path` is saved to flagfiles in absolute form. The
+    lines of one flagfile add up for a `cumulative` list, where otherwise the last wins.
     """
-    metadata = {"help": help, "minimum": minimum, "maximum": maximum, "choices": choices}
-    return dataclasses.field(default=default, metadata={**metadata, "path": path})
+    bounds = {"minimum": minimum, "maximum": maximum, "choices": choices}
+    metadata = {"help": help, "path": path, "cumulative": cumulative, **bounds}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +62,20 @@ def as_text(cell: Any) -> Any:
     """
     is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if is_formula else cell
+
+
+def asset_columns(assets: Sequence[str], labels: Sequence[str]) -> list[str]:
+    """Names a column for each asset, in a table whose other columns are `labels`.
+
+    >>> asset_columns(["gas", "Step"], ["path", "step"])
+    ['gas', 'Step_price']
+    """
+    taken, columns = {name.casefold() for name in (*assets, *labels)}, list(assets)
+    for place in (place for place, asset in enumerate(assets) if asset.casefold() in labels):
+        while columns[place].casefold() in taken:
+            columns[place] += "_price"
+        taken.add(columns[place].casefold())
+    return columns
 
 
 def to_csv(frame: pd.DataFrame) -> str:

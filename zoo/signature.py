@@ -17,6 +17,7 @@ from zoo.errors import UserError
 from zoo.files import plain
 from zoo.limits import MAX_BATCH
 from zoo.market import Candles, Prices
+from zoo.market.checks import sketch
 
 Tensors = dict[str, tf.Tensor]
 # A scalar that must be true, and what to tell the caller when it is not.
@@ -33,6 +34,8 @@ class ServedModel(keras.Model):
     kind: ClassVar[str]
     # As JSON, since Keras would wrap a dict to track it.
     _origin = "{}"
+    # In memory alone, to try the model on before it is exported.
+    training_data: Prices | Candles | None = None
 
     def describe(self) -> dict[str, Any]:
         """Returns the card's `assets`, `history_length` and whatever labels a tensor."""
@@ -62,13 +65,18 @@ class ServedModel(keras.Model):
         self, data: Prices | Candles, config: Config, seed: int, **facts: Any
     ) -> None:
         """Puts what the model was trained on onto its card, and into its `.keras` file."""
+        # Keras would otherwise track the rows and try to save them.
+        object.__setattr__(self, "training_data", data)
+        reading = {"data_rolls": data.roll_rule} if getattr(data, "roll_rule", "") else {}
+        own = data.select(self.card.assets) if isinstance(data, Prices) else data
         origin = {
             "simulated": data.simulated,
             "train_start": data.dates[0],
             "train_end": data.dates[-1],
             "data_hash": data.digest(),
             "data_notes": data.notes,
-            "flags": {**config.to_dict(), "seed": seed},
+            "data_sketch": sketch(own),
+            "flags": {**config.to_dict(), **reading, "seed": seed},
         }
         self._origin = json.dumps(plain(origin | facts))
 

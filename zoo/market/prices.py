@@ -23,12 +23,16 @@ class Prices:
             differs from the row above only at a roll. The first row repeats its own level.
         notes: What the reader found and did, a line each.
         simulated: Whether the prices come from a simulation.
+        roll_rule: The rule that they were read with, if one was given.
+        accept_data: Whether the user vouches for them, so that `check_data` lets them pass.
     """
 
     levels: pd.DataFrame
     previous: pd.DataFrame
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    roll_rule: str = ""
+    accept_data: bool = False
 
     @classmethod
     def from_levels(cls, levels: pd.DataFrame, *, simulated: bool = False) -> Self:
