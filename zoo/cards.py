@@ -96,6 +96,8 @@ class GeneratorCard(Card):
     # Empty if the card does not say.
     returns: tuple[str, ...] = ()
     jump_filter: bool = False
+    drift: bool = True
+    flat_rows: int = 0
     limits: Mapping[str, int] = dataclasses.field(default_factory=dict)
 
 

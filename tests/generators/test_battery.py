@@ -59,6 +59,26 @@ def test_a_year_of_paths_starts_today_and_moves_in_each_assets_units(name):
     np.testing.assert_allclose(moves.std(axis=(0, 1)), real.std(axis=0), rtol=0.35)
 
 
+def test_the_mean_stays_at_todays_price_after_a_rally(name):
+    model = wide(name)
+    history = current_history(model, WIDE)
+    rally = 1.05 ** np.clip(np.arange(1 - model.history_length, 1), -20, 0)[:, None]
+    history = np.where(model.is_log, history * rally, history)
+    drawn = paths(model, history, 4000, 252)[0].astype(float)
+    errors = drawn.std(axis=0) / 4000**0.5
+    assert (np.abs(drawn.mean(axis=0) - history[0, -1]) <= 4 * errors + 1e-6 * drawn[0, 0]).all()
+    assert np.abs(np.log(drawn[..., 5] / history[0, -1, 5])).max() < np.log(1e4)
+
+
+def test_paths_asked_for_one_at_a_time_have_the_law_of_many(name):
+    model = wide(name)
+    history = current_history(model, WIDE)
+    alone = paths(model, np.repeat(history, 400, axis=0), num_paths=1)[:, 0, -1, 4:]
+    many = paths(model, history, num_paths=4000)[0, :, -1, 4:]
+    assert np.mean(alone.std(axis=0) / many.std(axis=0)) == pytest.approx(1, abs=0.1)
+    assert np.abs(alone.mean(axis=0) - history[0, -1, 4:]).max() < 4 * many.std(axis=0).max() / 20
+
+
 def test_paths_follow_the_starting_level(name):
     model = wide(name)
     history = current_history(model, WIDE)

@@ -38,6 +38,16 @@ def test_gbm_prices_have_no_drift():
     assert growth.mean() == pytest.approx(1, abs=0.003)
 
 
+@pytest.mark.parametrize("drift", [False, True])
+def test_the_training_periods_drift_is_kept_only_by_choice(drift):
+    moves = 0.01 * correlated(1000, 1, 0, 0)
+    config = GENERATORS["cegen"](steps=10, drift=drift)
+    model = fit_generator(config, market(moves - moves.mean() + 0.005, "log"))
+    past = np.zeros((1, model.history_length - 1, 1))
+    growth = np.exp(drawn_moves(model, past, 20_000, 30).sum(axis=2))
+    assert growth.mean() == pytest.approx(np.exp(30 * 0.005) if drift else 1, abs=0.02)
+
+
 def test_recolouring_gives_the_training_windows_quadratic_variation():
     prices = demo_prices()
     model = fit_generator(GENERATORS["cotgan"](steps=50), prices)

@@ -148,8 +148,8 @@ LAWS: dict[str, tuple[str, Callable[[GeneratorConfig, int], Gaps]]] = {
 
 
 def recover(law: str, seed: int, **settings: Any) -> Gaps:
-    """Returns absolute errors. Recolouring is off, so that the networks must find the law."""
+    """Returns absolute errors. Nothing corrects the paths, so the networks must find the law."""
     generator, measure = LAWS[law]
     if issubclass(GENERATORS[generator], DeepConfig):
         settings["recolour"] = False
-    return measure(GENERATORS[generator](**settings), seed)
+    return measure(GENERATORS[generator](drift=True, **settings), seed)

@@ -46,7 +46,8 @@ class BenchmarkConfig(Config):
 def paper(name: str, seed: int, prices: Prices) -> dict[str, float]:
     prices = prices.between(*PAPER_DATES)
     gbm, model = (
-        fit_generator(GENERATORS[n](jump_filter=True), prices, seed=seed) for n in ("gbm", name)
+        fit_generator(GENERATORS[n](jump_filter=True, drift=True), prices, seed=seed)
+        for n in ("gbm", name)
     )
     rival, scores = (score_in_sample(m, prices, seed=seed) for m in (gbm, model))
     return {

@@ -7,6 +7,7 @@ from zoo.errors import UserError
 from zoo.generators.cegen.config import CegenConfig
 from zoo.generators.config import GeneratorConfig
 from zoo.generators.cotgan.config import CotganConfig
+from zoo.generators.flat_stretches import quoted_days
 from zoo.generators.garch.config import GarchConfig
 from zoo.generators.gbm.config import GbmConfig
 from zoo.generators.neural_garch.config import NeuralGarchConfig
@@ -64,6 +65,7 @@ def check_trainable(config: GeneratorConfig, prices: Prices) -> None:
         )
     if len(prices.assets) > MAX_ASSETS:
         raise UserError(f"A generator takes up to {MAX_ASSETS} assets. Pick some with --columns.")
+    quoted_days(prices, needed - 1)
     moves = training_moves(prices, prices.return_kinds(config.returns), config.jump_filter)
     for asset, column in zip(prices.assets, moves.T, strict=True):
         if not column.any():
@@ -84,9 +86,10 @@ def fit_generator(
     """
     check_trainable(config, prices)
     kinds = prices.return_kinds(config.returns)
+    moves = training_moves(prices, kinds, config.jump_filter)
     model = model_class(config.generator)(
-        config.to_dict(), assets=prices.assets, returns=kinds, rows=len(prices), seed=seed
+        config.to_dict(), assets=prices.assets, returns=kinds, rows=len(moves) + 1, seed=seed
     )
-    model.fit_moves(training_moves(prices, kinds, config.jump_filter), monitor or Monitor())
-    model.record_origin(prices, config, seed)
+    model.fit_moves(moves, monitor or Monitor())
+    model.record_origin(prices, config, seed, flat_rows=len(prices) - model.rows)
     return model

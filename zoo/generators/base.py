@@ -5,13 +5,15 @@ product and each elementwise op runs over contiguous memory, about twice as fast
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from zoo.generators.config import GeneratorConfig
+from zoo.generators.flat_stretches import FLAT_DAYS, unquoted
+from zoo.generators.paths import draw_prices
 from zoo.generators.windows import prices_from
 from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
 from zoo.signature import Rule, ServedModel, Tensors
@@ -21,10 +23,6 @@ from zoo.training.seeds import seed_stream
 Settings = TypeVar("Settings", bound=GeneratorConfig)
 
 YEAR = 252
-# exp of more than this could overflow float32.
-_LARGEST_LOG_MOVE = 60.0
-# Paths are drawn in pieces of about this many path-steps, which stay in the processor's cache.
-_PIECE = 2**16
 
 
 class Generator(ServedModel, Generic[Settings]):
@@ -39,10 +37,13 @@ class Generator(ServedModel, Generic[Settings]):
         returns: `log` or `difference`, for each asset.
         rows: How many rows of prices it is trained on.
         seed: Of the first weights and of training.
+        legacy: Whether release 0.1 trained it. It then samples as it did there.
     """
 
     kind = "generator"
     config_class: ClassVar[type[Any]]
+    # Whether its own law keeps the mean at today's price, so that its paths need no centring.
+    is_martingale: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -52,11 +53,12 @@ class Generator(ServedModel, Generic[Settings]):
         returns: Sequence[str],
         rows: int,
         seed: int,
+        legacy: bool = False,
     ) -> None:
         super().__init__(name=self.config_class.generator)
         self.settings: Settings = self.config_class(**config)
         self.assets, self.returns = tuple(assets), tuple(returns)
-        self.rows, self.seed = rows, seed
+        self.rows, self.seed, self.legacy = rows, seed, legacy
         self.history_length = 1
         self.scale = self.fixed("scale", len(assets))
         self.create(len(assets), seed_stream(seed, "weights"))
@@ -69,7 +71,14 @@ class Generator(ServedModel, Generic[Settings]):
             "returns": list(self.returns),
             "rows": self.rows,
             "seed": self.seed,
+            "legacy": self.legacy,
         }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        if "legacy" not in config:
+            config = {**config, "config": {**config["config"], "drift": True}, "legacy": True}
+        return cls(**config)
 
     def fixed(self, name: str, *shape: int) -> keras.Variable:
         """Adds a weight that is fitted directly, not by gradient."""
@@ -104,6 +113,7 @@ class Generator(ServedModel, Generic[Settings]):
             "history_length": self.history_length,
             "horizon": self.settings.horizon,
             "jump_filter": self.settings.jump_filter,
+            "drift": self.settings.drift and not self.is_martingale,
             "limits": {"num_steps": MAX_STEPS, "reply_values": MAX_REPLY_VALUES},
         }
 
@@ -144,29 +154,20 @@ class Generator(ServedModel, Generic[Settings]):
 
     def answer(self, **inputs: tf.Tensor) -> Tensors:
         history = tf.transpose(inputs["history"], [1, 2, 0])
-        num_paths, steps = inputs["num_paths"], inputs["num_steps"]
-        state = self.condition(self._scaled_moves(history))
-        batch = tf.shape(history)[2]
-        total = batch * num_paths
-        size = tf.maximum(_PIECE // tf.maximum(steps, self.settings.horizon), 512)
-        count = (total + size - 1) // size
-        width = (steps + 1) * len(self.assets)
-
-        def draw(index: tf.Tensor, reply: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            paths = tf.range(index * size, tf.minimum((index + 1) * size, total))
-            rows = paths // num_paths
-            # The low half of the second word is left for a model's own substreams.
-            seed = tf.stack([inputs["seed"], tf.cast(index, tf.int64) * 2**32])
-            moves = self.simulate(tf.gather(state, rows, axis=2), steps, seed)
-            prices = self._prices(moves, tf.gather(history[-1], rows, axis=1))
-            # A matrix is transposed twice as fast as three axes.
-            by_path = tf.transpose(tf.reshape(prices, [width, -1]))
-            return index + 1, tf.raw_ops.InplaceUpdate(x=reply, i=paths, v=by_path)
-
-        # Joining the pieces would double the memory, and a scatter copies the whole reply.
-        blank = tf.raw_ops.Empty(shape=[total, width], dtype=tf.float32)
-        _, reply = tf.while_loop(lambda i, _: i < count, draw, (0, blank), parallel_iterations=4)
-        return {"paths": tf.reshape(reply, [batch, num_paths, steps + 1, len(self.assets)])}
+        moves = self._scaled_moves(history)
+        if moves.shape[0] >= FLAT_DAYS and not self.legacy:
+            moves = _without_flat_stretches(moves)
+        paths = draw_prices(
+            self.simulate,
+            self.condition(moves),
+            history[-1],
+            scale=self.scale.value,
+            is_log=self.is_log,
+            centred=not (self.settings.drift or self.is_martingale),
+            horizon=self.settings.horizon,
+            **{name: inputs[name] for name in ("num_paths", "num_steps", "seed")},
+        )
+        return {"paths": paths}
 
     @property
     def is_log(self) -> np.ndarray:
@@ -177,26 +178,14 @@ class Generator(ServedModel, Generic[Settings]):
         moves = tf.where(self.is_log[:, None], tf.math.log(after / before), after - before)
         return tf.clip_by_value(moves / self.scale[:, None], -1e6, 1e6)
 
-    def _prices(self, moves: tf.Tensor, today: tf.Tensor) -> tf.Tensor:
-        total = _running_total(moves) * self.scale[:, None]
-        if not self.is_log.any():
-            return today + total
-        grown = today * tf.exp(tf.clip_by_value(total, -_LARGEST_LOG_MOVE, _LARGEST_LOG_MOVE))
-        return grown if self.is_log.all() else tf.where(self.is_log[:, None], grown, today + total)
 
-
-def _running_total(moves: tf.Tensor) -> tf.Tensor:
-    """Sums over steps, from a first row of zeros."""
-    steps = tf.shape(moves)[0]
-
-    def by_product() -> tf.Tensor:
-        earlier = tf.cast(tf.range(steps + 1)[:, None] > tf.range(steps), tf.float32)
-        return tf.tensordot(earlier, moves, 1)
-
-    # On short paths a triangular product is several times faster than TensorFlow's cumsum.
-    return tf.cond(
-        steps <= 128, by_product, lambda: tf.cumsum(tf.pad(moves, [[1, 0], [0, 0], [0, 0]]))
-    )
+def _without_flat_stretches(moves: tf.Tensor) -> tf.Tensor:
+    """Fills days with no quote with noise as large as the other days' moves, or training's."""
+    missing = unquoted(tf.equal(moves, 0), tf.pad)
+    quoted = tf.cast(~missing, tf.float32)
+    variance = (tf.reduce_sum(quoted * tf.square(moves), 0) + 1) / (tf.reduce_sum(quoted, 0) + 1)
+    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (*moves.shape[:2], 1))
+    return tf.where(missing, signs * tf.sqrt(variance), moves)
 
 
 def normals(shape: Sequence[int | tf.Tensor], seed: tf.Tensor, stream: int = 0) -> tf.Tensor:

@@ -40,6 +40,11 @@ class PathConfig(Config):
     jump_filter: bool = setting(
         False, "Spread the largest 5% of training moves over later days. It thins the tails."
     )
+    drift: bool = setting(
+        False,
+        "Let the mean path go where the model takes it, which for gbm is nowhere. By default it "
+        "stays at today's price, as a forward's does.",
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

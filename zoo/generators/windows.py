@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from zoo.generators.flat_stretches import quoted_days
 from zoo.market.jump_filter import filter_jumps
 from zoo.market.prices import Prices
 
 
 def training_moves(prices: Prices, kinds: Sequence[str], jump_filter: bool) -> np.ndarray:
-    moves = prices.moves(kinds)
+    moves = prices.moves(kinds)[quoted_days(prices)]
     return filter_jumps(moves) if jump_filter else moves
 
 

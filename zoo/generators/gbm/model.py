@@ -17,6 +17,7 @@ class Gbm(Generator[GbmConfig]):
     """Independent normal moves with the maximum-likelihood covariance. Prices have no drift."""
 
     config_class = GbmConfig
+    is_martingale = True
 
     def create(self, assets: int, seeds: Iterator[int]) -> None:
         self.factor = self.fixed("factor", assets, assets)

@@ -18,7 +18,9 @@ class NeuralGarchConfig(config.GeneratorConfig):
         10.0, "Penalty on the squared weights, against the total log-likelihood.", minimum=0
     )
     trend: bool = setting(
-        True, "Let the expected move follow recent moves, as far as the training data shows it."
+        True,
+        "Let moves follow earlier ones, as far as the training data shows it. Only `drift` lets "
+        "that move the mean path.",
     )
     volatility_doubt: float = setting(
         0.2, "Standard deviation of each path's own error in log volatility.", minimum=0, maximum=1
