@@ -16,6 +16,7 @@ from zoo.generators.siggan.config import SigganConfig
 from zoo.generators.tsgan.config import TsganConfig
 from zoo.generators.windows import training_moves
 from zoo.limits import MAX_ASSETS
+from zoo.market.misprints import check_misprints
 from zoo.market.prices import Prices
 from zoo.training.monitor import Monitor
 
@@ -65,6 +66,7 @@ def check_trainable(config: GeneratorConfig, prices: Prices) -> None:
         )
     if len(prices.assets) > MAX_ASSETS:
         raise UserError(f"A generator takes up to {MAX_ASSETS} assets. Pick some with --columns.")
+    check_misprints(prices)
     quoted_days(prices, needed - 1)
     moves = training_moves(prices, prices.return_kinds(config.returns), config.jump_filter)
     for asset, column in zip(prices.assets, moves.T, strict=True):

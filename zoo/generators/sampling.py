@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from zoo.errors import UserError
+from zoo.cards import GeneratorCard
+from zoo.files import asset_columns
 from zoo.generators.config import SampleConfig
+from zoo.market.checks import check_data
 from zoo.market.prices import Prices
 from zoo.model import Model
 
@@ -17,17 +19,15 @@ _SEED_STRIDE = 0x9E3779B97F4A7C15
 
 def return_kinds(model: Model, prices: Prices) -> list[str]:
     """Returns how a generator measures moves. The card of another maker's model may not say."""
-    return model.card.get("returns") or prices.select(model.card["assets"]).return_kinds()
+    card = GeneratorCard.of(model.card)
+    return list(card.returns or prices.select(card.assets).return_kinds())
 
 
 def current_history(model: Model, prices: Prices) -> np.ndarray:
     """Returns the `history` input for the last date, with assets matched by name."""
-    card = model.card
-    if card["kind"] != "generator":
-        raise UserError(f"This model is a {card['kind']}. Give a generator.")
-    history = prices.select(card["assets"]).history(
-        card["history_length"], return_kinds(model, prices)
-    )
+    card = GeneratorCard.of(model.card)
+    check_data(card, prices)
+    history = prices.select(card.assets).history(card.history_length, return_kinds(model, prices))
     return history.astype(np.float32)
 
 
@@ -38,7 +38,7 @@ def piece_seed(seed: int, piece: int) -> int:
 
 def draw(model: Model, history: np.ndarray, config: SampleConfig) -> Iterator[np.ndarray]:
     """Yields pieces `[paths, steps + 1, assets]` of a sample of any size from one history."""
-    steps = config.num_steps or model.card["horizon"]
+    steps = config.num_steps or GeneratorCard.of(model.card).horizon
     size = max(1, _PIECE_VALUES // ((steps + 1) * history.shape[2]))
     for piece, first in enumerate(range(0, config.num_paths, size)):
         count, seed = min(size, config.num_paths - first), piece_seed(config.seed, piece)
@@ -60,7 +60,8 @@ def to_frame(paths: np.ndarray, assets: Sequence[str], first_path: int = 0) -> p
     """Lays out `[paths, steps + 1, assets]` with a row for each `path` and `step`."""
     numbers = [range(first_path, first_path + len(paths)), range(paths.shape[1])]
     index = pd.MultiIndex.from_product(numbers, names=["path", "step"])
-    return pd.DataFrame(paths.reshape(-1, len(assets)), index, list(assets), copy=False)
+    columns = asset_columns(assets, ("as_of", "path", "step"))
+    return pd.DataFrame(paths.reshape(-1, len(assets)), index, columns, copy=False)
 
 
 def sample(
@@ -72,4 +73,4 @@ def sample(
     """
     config = SampleConfig(num_paths=num_paths, num_steps=num_steps, seed=seed)
     paths = np.concatenate(list(draw(model, current_history(model, prices), config)))
-    return to_frame(paths, model.card["assets"])
+    return to_frame(paths, GeneratorCard.of(model.card).assets)

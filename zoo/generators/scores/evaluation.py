@@ -4,9 +4,12 @@ from typing import Any
 
 import pandas as pd
 
+from zoo.cards import GeneratorCard
+from zoo.errors import UserError
 from zoo.generators.config import ScoreConfig
 from zoo.generators.scores.paper import score_in_sample
 from zoo.generators.scores.rolling import origins_after, score_origins, summarise
+from zoo.market.checks import check_data
 from zoo.market.prices import Prices
 from zoo.model import Model
 
@@ -22,10 +25,13 @@ def evaluate(
 
     The test period follows `test_after`, which by default is the last training date on the card.
     """
-    card, config, horizon = model.card, config or ScoreConfig(), model.card["horizon"]
-    test_after = test_after or card["train_end"]
-    training = prices.between(card.get("train_start"), card.get("train_end", test_after))
-    has_windows = len(training) > max(card["history_length"], horizon) + horizon
+    card, config = GeneratorCard.of(model.card), config or ScoreConfig()
+    check_data(card, prices)
+    test_after, horizon = test_after or card.train_end, card.horizon
+    if test_after is None:
+        raise UserError("The model's card gives no train_end. Say when it ended with `test_after`.")
+    training = prices.between(card.train_start, card.train_end or test_after)
+    has_windows = len(training) > max(card.history_length, horizon) + horizon
     fit = score_in_sample(model, training) if has_windows else None
     origins = origins_after(
         prices, pd.Timestamp(test_after), steps=horizon, most=config.score_origins
@@ -34,5 +40,5 @@ def evaluate(
     scores = summarise(test) if test else {}
     if fit:
         scores |= {"in_sample_novelty": fit["novelty"], "in_sample_qvar_ratio": fit["qvar_ratio"]}
-    labels = {"generator": card.get("generator"), "assets": card["assets"]}
+    labels = {"generator": card.generator, "assets": list(card.assets)}
     return {**labels, "scores": scores, "in_sample": fit, "test": test}
