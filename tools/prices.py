@@ -16,7 +16,7 @@ import pandas as pd
 from trainers import cli
 from zoo.config import Config, setting
 from zoo.errors import UserError
-from zoo.files import to_csv
+from zoo.files import asset_columns, to_csv
 from zoo.market import Candles, Prices
 from zoo.market.config import CandleConfig, DataConfig
 
@@ -61,7 +61,9 @@ def main(data: DataConfig, trading: CandleConfig, config: PrintConfig) -> None:
     wants_candles = trading.candles or trading.fundamentals
     if data.data and wants_candles:
         raise UserError("This prints one table. Give --data, or --candles with its fundamentals.")
-    if wants_candles or (not data.data and config.demo != "prices"):
+    if config.demo != "prices" and (data.data or wants_candles):
+        raise UserError("--demo prints the demo market. Leave it out to print a file.")
+    if wants_candles or config.demo != "prices":
         if data.data_rolls or data.columns:
             raise UserError(
                 "--columns and --data_rolls go with --data. Use --price_column and --rolls."
@@ -70,15 +72,15 @@ def main(data: DataConfig, trading: CandleConfig, config: PrintConfig) -> None:
         notes, table = candles.notes, candle_table(candles, adjusted=config.adjusted)
         if trading.fundamentals:
             table = pd.concat([table, candles.fundamentals], axis=1)
-        elif config.demo == "fundamentals" and not wants_candles:
+        elif config.demo == "fundamentals":
             table = candles.fundamentals
     else:
-        if trading.rolls:
-            raise UserError("--rolls goes with --candles. For --data, use --data_rolls.")
+        trading.check(**data.files())
         prices = data.load()
         notes, table = prices.notes, price_table(prices, adjusted=config.adjusted)
     cli.say(*notes)
-    sys.stdout.buffer.write(to_csv(table.reset_index(allow_duplicates=True)).encode())
+    table = table.set_axis(asset_columns(list(table), ["date"]), axis=1)
+    sys.stdout.buffer.write(to_csv(table.reset_index()).encode())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Small invented files for the reader's tests, and the settings of the property tests."""
 
 import hypothesis
+import numpy as np
 import pandas as pd
 
 DAYS = pd.to_datetime(["2020-01-10", "2020-01-13", "2020-01-14"])
@@ -22,3 +23,8 @@ def dated(header, *rows, separator=","):
 
 def said(data, *words):
     return any(all(word in note for word in words) for note in data.notes)
+
+
+def walk(rows=520, seed=0):
+    moves = np.random.default_rng(seed).normal(0, 0.3, rows)
+    return pd.Series(50 + moves.cumsum(), pd.bdate_range("2018-01-01", periods=rows), name="gas")

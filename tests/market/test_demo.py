@@ -32,5 +32,5 @@ def test_no_file_means_the_demo_market_and_says_so():
     for data in (DataConfig(columns=("oil", "gas")).load(), CandleConfig().load()):
         assert data.simulated
         assert "simulated" in data.notes[0]
-    with pytest.raises(UserError, match="Add --candles"):
+    with pytest.raises(UserError, match="goes with `candles`"):
         CandleConfig(fundamentals=("storage.csv",)).load()

@@ -61,17 +61,35 @@ def test_sheets_are_chosen_for_each_input(tmp_path):
         read_prices(path, sheet="coal")
     assert read_prices(path, sheet=["gas", "OIL"]).levels.to_dict() == TABLE.to_dict()
     sheet = ("data::gas", "candles::oil")
-    assert DataConfig(data=(path,), sheet=sheet).load().levels.a.iloc[0] == 1.234
-    assert CandleConfig(candles=path, rolls="none", sheet=sheet).load().bars.close.iloc[0] == 7
+    data = DataConfig(data=(path,), sheet=sheet)
+    candles = CandleConfig(candles=path, rolls="none", sheet=sheet)
+    assert data.load(**candles.files()).levels.a.iloc[0] == 1.234
+    assert candles.load(**data.files()).bars.close.iloc[0] == 7
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_other_encodings_are_named_and_not_guessed(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("name", ["Växjö", "gás", "Bodø €", "£", "m³"])
+def test_windows_and_unicode_text(tmp_path, name, encoding):
     path = tmp_path / "a.csv"
-    path.write_text(dated("date,gás", 1, 2, 3).replace("|", "\r\n"), encoding=encoding)
-    with pytest.raises(UserError, match=f"not UTF-8.*--encoding={encoding}"):
-        read_prices(path)
-    assert read_prices(path, encoding=encoding).assets == ["gás"]
+    path.write_text(dated(f"date,{name}", 1, 2, 3).replace("|", "\r\n"), encoding=encoding)
+    assert read_prices(path).assets == [name]
+
+
+def test_any_other_encoding_is_named(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(dated("date,газ", 1, 2, 3).replace("|", "\n"), encoding="cp1251")
+    assert read_prices(path, encoding="cp1251").assets == ["газ"]
+    for wrong in ("utf-8", "runes"):
+        with pytest.raises(UserError, match=f"`encoding={wrong}` cannot read"):
+            read_prices(path, encoding=wrong)
+
+
+def test_a_second_download_is_the_same_asset_unless_both_are_read(tmp_path):
+    paths = [write(tmp_path, dated("date,close", 1, 2, 3), f"ttf{n}.csv") for n in ("", " (1)")]
+    assert read_prices(paths[1]).assets == ["ttf"]
+    assert read_prices(paths).assets == ["ttf", "ttf (1)"]
+    stored = DataConfig().remembering({"data": [str(paths[1])], "columns": []}, ["ttf (1)"])
+    assert stored.load().assets == ["ttf (1)"]
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.parquet"])
@@ -105,7 +123,7 @@ def test_memory_grows_no_faster_than_the_file(tmp_path):
 def test_vendors_files_give_their_known_closes():
     expected = pd.read_csv(DATA / "vendor" / "expected.csv", index_col="file")
     for name, row in expected.iterrows():
-        closes = read_prices(DATA / "vendor" / name).levels.squeeze()
+        closes = read_prices(DATA / "vendor" / name, rolls="none").levels.squeeze()
         ends = closes.iloc[[0, -1]]
         assert ends.index.strftime("%Y-%m-%d").tolist() == [row.first_date, row.last_date], name
         assert ends.tolist() == pytest.approx([row.first_price, row.last_price], abs=1e-4), name

@@ -85,3 +85,16 @@ def test_each_day_has_the_newest_value_published_before_it(delays):
     for day, value in storage.dropna().items():
         assert value == np.flatnonzero(published < day).max()
     assert storage.first_valid_index() == published.min() + pd.Timedelta(days=1)
+
+
+def test_a_series_that_ended_before_the_candles_is_left_out_unless_it_is_asked_for():
+    days = pd.date_range("2019-01-01", DAYS[-1])
+    table = pd.DataFrame({"lng": 1.5, "pipe": np.where(days < "2019-06-01", 2.5, np.nan)}, days)
+    assert list(known(table)) == ["lng"]
+    with pytest.raises(UserError, match="no value of 'pipe'"):
+        known(table, price_column=["fundamentals::lng", "fundamentals::pipe"])
+
+
+def test_a_lag_that_no_file_uses_is_refused():
+    with pytest.raises(UserError, match="`lag` is for"):
+        known(pd.DataFrame({"date": DAYS, "published": DAYS, "demand": 1.5}), lag=2)

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.market.files import DAYS, dated, said, seeded, write
+from tests.market.files import DAYS, dated, said, seeded, walk, write
 from zoo.errors import UserError
 from zoo.limits import MAX_ASSETS
-from zoo.market import read_prices
+from zoo.market import read_candles, read_prices
 
 ONE, TWO = {"quotes": [1, 2, 3]}, {"gas": [1, 2, 3], "oil": [7, 8, 9]}
+GAS = {"gas": [1, 2, 3]}
 PAIRS = ("1,7", "2,8", "3,9")
 CANDLE_PAIRS = ("0,1,6,7", "5,2,6,8", "4,3,5,9")
 LONG = "|".join(
@@ -30,6 +31,8 @@ LAYOUTS = {
     "bid and last": (dated("date,Last,Bid", *PAIRS), ONE),
     "unnamed dates": (dated(",gas,oil", *PAIRS), TWO),
     "row numbers": (",date,gas|0,2020-01-10,1|1,2020-01-13,2|2,2020-01-14,3", {"gas": [1, 2, 3]}),
+    "named row numbers": ("S No.,date,gas|1,2020-01-10,1|2,2020-01-13,2|3,2020-01-14,3", GAS),
+    "filtered row numbers": ("Lp,date,gas|9,2020-01-10,1|5,2020-01-13,2|4,2020-01-14,3", GAS),
     "counters": (dated("date,Year,Index", "2020,1.5", "2020,2", "2020,3"), {"Index": [1.5, 2, 3]}),
     "no header": (dated("", "1", "2", "3"), ONE),
     "aligned with spaces": (dated("DATE   VALUE", "1", "2", "3", separator="   "), ONE),
@@ -92,6 +95,10 @@ FAULTS = {
     "no dates": ("gas,oil|1,7|2,8", "no rows with a date"),
     "dates alone": ("date|2020-01-10|2020-01-13", "no column of closing prices"),
     "no header": (dated("", *PAIRS), "no header"),
+    "no header, and markets in the order of a candle": (
+        dated("", "20.1,60.2,3.1,40.2", "20.2,60.1,3.2,40.3", "20.1,60.4,3.1,40.1"),
+        "no header",
+    ),
     "no close": (dated("date,open,high", *PAIRS), "--price_column"),
     "two closes": (dated("date,open,close,close", "1,1,7", "1,2,8", "1,3,9"), "several closes"),
     "one name twice": (dated("date,gas,gas", *PAIRS), "named 'gas'"),
@@ -171,3 +178,65 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, d
         return
     assert np.isfinite(prices.levels.to_numpy()).all()
     assert prices.dates.is_unique and prices.dates.is_monotonic_increasing
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "",
+        "Datum,Erster,Hoch,Tief,Schlusskurs,Stücke",
+        "Date,Ouv.,Plus Haut,Plus Bas,Dernier,Vol.",
+        "Data,Abertura,Máxima,Mínima,Último,Vol.",
+        "Data,Otwarcie,Najwyzszy,Najnizszy,Zamkniecie,Wolumen",
+        "Tarih,Açılış,Yüksek,Düşük,Şimdi,Hac.",
+        "Дата,Откр.,Макс.,Мин.,Цена,Объём",
+        "日期,开盘,高,低,收盘,交易量",
+        "日付け,始値,高値,安値,終値,出来高",
+    ],
+)
+def test_candles_in_other_languages_or_with_no_header(tmp_path, header):
+    path = write(tmp_path, dated(header, "4,6,3,5,10", "5,8,5,7,30", "8,9,6,6,20"))
+    assert read_candles(path, rolls="none").bars.iloc[0].tolist() == [4, 6, 3, 5, 10]
+    assert read_prices(path).levels.to_dict("list") == {"quotes": [5, 7, 6]}
+
+
+def test_row_numbers_after_the_dates_are_no_asset():
+    assert read_prices(walk(20).to_frame().assign(n=range(1, 21))).assets == ["gas"]
+
+
+def test_a_zero_far_from_the_market_is_no_price():
+    gas = walk(30)
+    zeroed = gas.mask(gas.index.day % 10 == 9, 0)
+    assert read_prices(zeroed).levels.gas.to_dict() == gas[zeroed > 0].to_dict()
+    both = pd.DataFrame({"Close": gas + 0.5, "Settle": zeroed})
+    assert read_prices(both).levels.price.tolist() == gas.mask(zeroed == 0, gas + 0.5).tolist()
+    unquoted = pd.DataFrame({"close": gas, "contract": gas.index.month, "previous_close": 0})
+    assert np.abs(read_prices(unquoted).moves(["difference"])).max() < 1
+
+
+@pytest.mark.parametrize("power", [[30, 12, 0, 25, 8], [50, 51, 0, 50, 49, 50, 51, 50, -3]])
+def test_a_market_that_reaches_zero_keeps_it(power):
+    assert read_prices(pd.Series(power, walk(len(power)).index)).levels["0"].tolist() == power
+
+
+def test_a_corrected_price_is_the_users_choice(tmp_path):
+    path = write(tmp_path, dated("date,gas", 1, 2, 3) + "|2020-01-13,5")
+    with pytest.raises(UserError, match="`repeats=first` or `repeats=last`"):
+        read_prices(path)
+    assert read_prices(path, repeats="first").levels.gas.tolist() == [1, 2, 3]
+    assert read_prices(path, repeats="last").levels.gas.tolist() == [1, 5, 3]
+    with pytest.raises(UserError, match="hourly"):
+        read_prices(write(tmp_path, FAULTS["hours in dates"][0]), repeats="last")
+
+
+def test_a_column_that_has_ended_does_not_set_today_back():
+    gas = walk(30)
+    table = pd.DataFrame({"gas": gas, "old": gas[:20] + 1, "holiday": gas[:28] + 2})
+    for source, columns in [(table, ()), (table, "old"), ([gas, table.old.dropna()], ())]:
+        with pytest.raises(UserError, match=r"'old' ends on 2018-01-26.*2018-02-09.*`accept_data`"):
+            read_prices(source, columns=columns)
+    with pytest.raises(UserError, match="'old' ends"):
+        read_candles(table, rolls="none", price_column="old")
+    assert len(read_prices(table, accept_data=True)) == 20
+    assert len(read_prices(table, columns=["gas", "holiday"])) == 28
+    assert len(read_prices(table.old)) == 20  # Dates that are filled in ahead hold no price.

@@ -2,18 +2,8 @@
 
 import re
 
-import numpy as np
-import pandas as pd
-
-from tests.market.files import said
+from tests.market.files import said, walk
 from zoo.market import read_prices
-
-
-def walk():
-    days = pd.bdate_range("2018-01-01", periods=520)
-    return pd.Series(
-        50 + np.random.default_rng(0).normal(0, 0.3, len(days)).cumsum(), days, name="gas"
-    )
 
 
 def test_a_clean_series_gets_only_its_summary():
@@ -33,10 +23,3 @@ def test_stale_quotes_spikes_and_gaps_are_reported_and_kept():
     assert said(prices, "Long gaps", "17 days", "2019-02-18")
     assert prices.levels.gas.tolist() == gas.tolist()
     assert not re.search(r"\d\.\d", " ".join(prices.notes))
-
-
-def test_jumps_look_like_rolls_until_a_rule_explains_them():
-    gas = walk()
-    gas += 3 * (gas.index.month % 2)
-    assert said(read_prices(gas), "look like rolls", "23 dates")
-    assert not said(read_prices(gas, rolls="monthly"), "look like rolls")

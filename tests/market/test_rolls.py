@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.market.files import dated, said, seeded, write
+from tests.market.files import dated, said, seeded, walk, write
 from tests.support import DATA, needs_data
 from zoo.errors import UserError
 from zoo.market import read_candles, read_prices
-from zoo.market.rolls import calendar_rolls
+from zoo.market.config import DataConfig
+from zoo.market.rolls import calendar_rolls, expiries, roll_jumps
 
 MONTH_END = "2020-01-30,{}|2020-01-31,{}|2020-02-03,{}"
 
@@ -26,12 +27,82 @@ MONTH_END = "2020-01-30,{}|2020-01-31,{}|2020-02-03,{}"
         ("ice_ttf", "2019-12", "2019-12-31"),
         ("monthly", "2020-02", "2020-02-03"),
         ("quarterly", "2020-04", "2020-04-01"),
+        ("yearly", "2019-01", "2019-01-01"),
     ],
 )
 def test_calendars(rule, month, first_row):
     rolls = calendar_rolls(pd.bdate_range("2012-01-01", "2020-12-31"), rule)
     assert rolls[month][rolls].index.tolist() == [pd.Timestamp(first_row)]
-    assert rolls.sum() == {"monthly": 107, "quarterly": 35}.get(rule, 108)
+    assert rolls.sum() == {"monthly": 107, "quarterly": 35, "yearly": 8}.get(rule, 108)
+
+
+@pytest.mark.parametrize(
+    "last_day",
+    [
+        "1995-03-24",  # Six business days before April.
+        "1994-11-21",  # The same, with Thanksgiving and the day after.
+        "1996-01-25",  # Five.
+        "1997-04-24",
+        "1997-05-28",  # Three.
+        "2004-11-24",
+        "2013-11-26",  # The day after Thanksgiving counts.
+    ],
+)
+def test_nymex_changed_its_rule(last_day):
+    assert np.datetime64(last_day) in expiries("nymex_ng", 1994, 2013)
+
+
+def test_calendars_do_not_depend_on_the_locale(monkeypatch):
+    monkeypatch.setenv("LANGUAGE", "hi")
+    assert np.datetime64("2012-10-29") in expiries("nymex_ng", 2012, 2012)
+
+
+def with_gaps(prices, rule):
+    return prices + 4 * (calendar_rolls(prices.index, rule).cumsum() % 2).to_numpy()
+
+
+@pytest.mark.parametrize("rule", ["monthly", "quarterly", "yearly", "nymex_ng", "ice_nbp"])
+def test_jumps_like_rolls_stop_the_read_until_a_rule_explains_them(rule):
+    clean = walk(1_600)
+    gas = with_gaps(clean, rule)
+    with pytest.raises(UserError, match=f"'gas' jumps as at a roll.*`rolls={rule}`.*`rolls=none`"):
+        read_prices(gas)
+    moves = clean.diff().mask(calendar_rolls(gas.index, rule), 0).iloc[1:]
+    np.testing.assert_allclose(read_prices(gas, rolls=rule).moves(["difference"]).ravel(), moves)
+    kept = read_prices(gas, rolls="none").moves(["difference"])
+    np.testing.assert_allclose(kept.ravel(), np.diff(gas))
+
+
+@pytest.mark.parametrize("read", [read_prices, read_candles])
+def test_a_rule_that_leaves_the_jumps_is_refused(read):
+    with pytest.raises(UserError, match=r"which nymex_ng does not explain.*`rolls=monthly`"):
+        read(with_gaps(walk(), "monthly"), rolls="nymex_ng")
+
+
+def test_nearby_contracts_need_a_rule_even_if_their_gaps_are_small():
+    with pytest.raises(UserError, match="'M1' is one of several nearby contracts"):
+        read_prices(pd.DataFrame({"M1": walk(100), "M2": walk(100) + 0.1}))
+
+
+def test_fat_tails_are_not_taken_for_rolls():
+    random, days = np.random.default_rng(0), pd.bdate_range("2010-01-01", periods=1_000)
+    for _ in range(200):
+        assert roll_jumps(pd.Series(random.standard_t(2.5, len(days)), days)) is None
+
+
+def test_each_asset_has_its_own_rule(tmp_path):
+    rules = {"gas": "monthly", "Coal, API2": "yearly", "oil": "none"}
+    table = pd.DataFrame({name: with_gaps(walk(), rule) for name, rule in rules.items()})
+    prices = read_prices(table, rolls=rules)
+    assert (prices.moves(["difference"]) == 0).sum(axis=0).tolist() == [23, 1, 0]
+    table.to_csv(path := tmp_path / "a.csv")
+    for text in (prices.roll_rule, 'monthly,"coal, api2=yearly",OIL=none'):
+        assert DataConfig(data=(str(path),), data_rolls=text).load().digest() == prices.digest()
+    with pytest.raises(UserError, match="`data_rolls` names 'power'"):
+        DataConfig(data=(str(path),), data_rolls="power=none").load()
+    for text in ("weekly", "gas=", "monthly,yearly"):
+        with pytest.raises(UserError, match="`data_rolls`"):
+            DataConfig(data_rolls=text)
 
 
 @pytest.mark.parametrize(
@@ -129,3 +200,12 @@ def test_always_long_nbp_loses_what_an_independent_ledger_found():
     candles = read_candles(DATA / "nbp_candles.csv")
     earned = (candles.bars.open - candles.gaps.cumsum()).diff().shift(-1)["2009":"2018"]
     assert (len(earned), earned.sum()) == pytest.approx((2_581, -107.01))
+
+
+@needs_data
+def test_real_series_are_stopped_only_if_they_roll():
+    assert len(read_prices(DATA / "europe_forwards.csv").assets) == 4
+    for name, rule in [("nbp_nearby", "monthly"), ("henry_hub_candles", "nymex_ng")]:
+        with pytest.raises(UserError, match=f"`rolls={rule}`"):
+            read_prices(DATA / f"{name}.csv")
+        assert said(read_prices(DATA / f"{name}.csv", rolls=rule), "rolls by the rule")

@@ -41,6 +41,44 @@ def test_dates_in_common_spellings(tmp_path, form):
     assert prices.dates.tolist() == DAYS.tolist()
 
 
+@pytest.mark.parametrize(
+    "cell, day",
+    [
+        ("27-Okt-2020", "2020-10-27"),
+        ("3. März 2021", "2021-03-03"),
+        ("03. Mrz 2021", "2021-03-03"),
+        ("Dienstag, 1. Dezember 2020", "2020-12-01"),
+        ("mardi 6 juil. 2021", "2021-07-06"),
+        ("6 juin 2021", "2021-06-06"),
+        ("4 de enero de 2021", "2021-01-04"),
+        ("12-mag-2021", "2021-05-12"),
+        ("5 paź 2021", "2021-10-05"),
+        ("5 мая 2021", "2021-05-05"),
+    ],
+)
+def test_months_in_other_languages(tmp_path, cell, day):
+    prices = read_prices(write(tmp_path, with_dates(cell, cell.replace("202", "203"))))
+    assert prices.dates[0] == pd.Timestamp(day)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "Asia/Kolkata"])
+@pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "epoch", "typed"])
+def test_local_midnight_in_utc_needs_the_time_zone(form, zone):
+    days = pd.bdate_range("2021-03-22", periods=12)  # The clocks change on the 28th.
+    stamps = days.tz_localize(zone).tz_convert("UTC")
+    cells = {"epoch": stamps.as_unit("s").astype(int), "typed": stamps}
+    table = pd.DataFrame({"time": cells.get(form, stamps.strftime(form)), "gas": range(12)})
+    with pytest.raises(UserError, match="`time_zone=Europe/Berlin`"):
+        read_prices(table)
+    assert read_prices(table, time_zone=zone).dates.tolist() == days.tolist()
+
+
+def test_a_closing_time_in_utc_needs_none():
+    days = pd.bdate_range("2021-03-22", periods=12)
+    closes = pd.Series(range(12), (days + pd.Timedelta(hours=22)).tz_localize("UTC"))
+    assert read_prices(closes).dates.tolist() == days.tolist()
+
+
 @pytest.mark.parametrize("first, day", [(43840, 1), (1578614400, 86400), (1578614400000, 86400000)])
 def test_serial_dates(tmp_path, first, day):
     prices = read_prices(write(tmp_path, with_dates(first, first + 3 * day, first + 4 * day)))

@@ -27,6 +27,7 @@ class Candles:
         name: The asset's name.
         notes: What the reader found and did, a line each.
         simulated: Whether the candles come from a simulation.
+        accept_data: Whether the user vouches for them, so that `check_data` lets them pass.
     """
 
     bars: pd.DataFrame
@@ -37,6 +38,7 @@ class Candles:
     name: str = "price"
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    accept_data: bool = False
 
     def __len__(self) -> int:
         return len(self.bars)

@@ -13,15 +13,15 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow
 import python_calamine
+from bs4 import UnicodeDammit
 
 from zoo.errors import UserError
 from zoo.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES
 from zoo.market import names
-from zoo.market.hints import Hints
+from zoo.market.hints import PARQUET, WORKBOOKS, Hints
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ",;\t| "
 _SAMPLE_ROWS, _BATCH_ROWS = 300, 10_000
 # A sheet with fewer is taken for release notes or a table of contents, if another has more.
@@ -60,9 +60,9 @@ def read_grids(source: Source, hints: Hints, is_landmark: Callable[[str], bool])
         fault = "is a folder" if path.is_dir() else "does not exist"
         raise UserError(f"{str(source)!r} {fault}. Give the path of a file.")
     _check_size(path.name, path.stat().st_size)
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOKS:
         return _read_workbook(path, is_landmark, hints.sheet)
-    if path.suffix.lower() in (".parquet", ".pq"):
+    if path.suffix.lower() in PARQUET:
         return [_read_parquet(path)]
     return [_read_text(path, is_landmark, *hints.encoding)]
 
@@ -89,19 +89,21 @@ def _check_shape(label: str, rows: int, columns: int) -> None:
         )
 
 
-def _read_text(path: Path, is_landmark: Callable[[str], bool], encoding: str = "utf-8") -> Grid:
+def _read_text(path: Path, is_landmark: Callable[[str], bool], encoding: str = "") -> Grid:
     with path.open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
     _check_size(path.name, len(content))
+    if not content:
+        raise UserError(f"{path.name} is empty. Export it again.")
     try:
-        lines = io.StringIO(content.decode(encoding).removeprefix("\ufeff"), newline=None)
-    except UnicodeError:
-        raise UserError(
-            f"{path.name} is not {encoding.upper()} text. Save it as CSV UTF-8, or name its "
-            "encoding: --encoding=cp1252 for Windows, --encoding=utf-16 for 'Unicode text'."
-        ) from None
-    except LookupError:
-        raise UserError(f"--encoding={encoding} is unknown. Try cp1252 or utf-16.") from None
+        text = (
+            content.decode(encoding).removeprefix("\ufeff")
+            if encoding
+            else UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
+        )
+    except (UnicodeError, LookupError) as error:
+        raise UserError(f"`encoding={encoding}` cannot read {path.name} ({error}).") from None
+    lines = io.StringIO(text, newline=None)
     opening = [line[:10_000] for line in itertools.islice(lines, _SAMPLE_ROWS)]
     separator = max(_SEPARATORS, key=lambda mark: _lines_cut(opening, mark, is_landmark))
     lines.seek(0)

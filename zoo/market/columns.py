@@ -47,6 +47,8 @@ class Columns:
 
     def numbers(self, column: int, rows: pd.Index, *, suffixes: bool = False) -> pd.Series:
         name = self.header[column]
+        if self.hints.decimal and self._marks and self.hints.decimal[0] not in self._marks:
+            self.note(f"some numbers read one way only, with no decimal {self.hints.decimal[0]}.")
         return numerals.parse_numbers(
             self.body[column].loc[rows],
             lambda row: f"{self.label}, row {row}, column {name or column + 1!r}",

@@ -1,19 +1,53 @@
 """The flags that name market data and say how to read it."""
 
 import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from zoo.config import setting
-from zoo.errors import UserError
+from zoo.errors import UserError, renaming
 from zoo.market.candles import Candles
 from zoo.market.demo import demo_candles, demo_prices
-from zoo.market.hints import Hints
+from zoo.market.hints import Hints, stem
 from zoo.market.prices import Prices
 from zoo.market.reading import read_candles, read_prices
-from zoo.market.rolls import RULES
+from zoo.market.rolls import RULES, parse_rules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class DataConfig(Hints):
+class MarketConfig(Hints):
+    """What prices and candles have in common."""
+
+    accept_data: bool = setting(
+        False,
+        "Go on although the data looks wrong: a column that has ended, a price like a misprint or "
+        "in other units, or a market that is not the model's. A model never remembers this.",
+    )
+
+    def remembering(self, flags: Mapping[str, Any], assets: Sequence[str] = ()) -> Self:
+        """Fills in what is not given from the `flags` that a model's files were read with."""
+        names = [name for name in self.to_dict() if name in flags and name != "accept_data"]
+        earlier = type(self)(**{name: flags[name] for name in names})
+        if not any([*earlier.files().values(), *self.files().values()]):
+            return self
+        kept = {
+            name: getattr(self, name) or getattr(earlier, name)
+            for name in names
+            if name not in self.hints()
+        }
+        # Release 0.1.1 named an asset after the whole of a file name like "ttf (1).csv".
+        if kept.get("columns") == () and any(stem(f"{name}.csv") != name for name in assets):
+            kept["columns"] = tuple(assets)
+        return dataclasses.replace(self, **kept).inheriting(earlier)
+
+    def _refuse_without(self, file: str, *settings: str) -> None:
+        for name in settings:
+            if getattr(self, name) and not getattr(self, file):
+                raise UserError(f"`{name}` goes with `{file}`. Name the file, or leave it out.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class DataConfig(MarketConfig):
     data: tuple[str, ...] = setting(
         (),
         "Daily prices (CSV, TSV, Excel or Parquet), a column an asset or as a long table. Several "
@@ -23,22 +57,41 @@ class DataConfig(Hints):
     columns: tuple[str, ...] = setting((), "Which assets, in which order. By default, all.")
     data_rolls: str = setting(
         "",
-        "When the series in --data move to the next contract. By default, where the contract "
-        "column changes, or else never.",
-        choices=("", *RULES),
+        "When the series in `data` move to the next contract: one rule, or one an asset, as in "
+        f"gas=monthly,coal=yearly. The rules are {', '.join(RULES)}. By default, where the "
+        "contract column changes; without one, jumps like rolls stop the run.",
     )
 
-    def load(self) -> Prices:
-        """Reads the files, or gives the demo market if none is named."""
-        if self.data:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        with renaming(rolls="data_rolls"):
+            parse_rules(self.data_rolls)
+
+    def files(self) -> dict[str, Any]:
+        return {"data": self.data}
+
+    def check(self, **others: Any) -> None:
+        self._refuse_without("data", "data_rolls")
+        super().check(**others)
+
+    def load(self, **others: Any) -> Prices:
+        """Reads the files, or gives the demo market. `others` are the command's other files."""
+        self.check(**others)
+        if not self.data:
+            demo = dataclasses.replace(demo_prices(), accept_data=self.accept_data)
+            return demo.select(self.columns or demo.assets)
+        with renaming(rolls="data_rolls"):
             return read_prices(
-                self.data, columns=self.columns, rolls=self.data_rolls, **self.hints()
+                self.data,
+                columns=self.columns,
+                rolls=self.data_rolls,
+                accept_data=self.accept_data,
+                **self.used_by(self.files()),
             )
-        return demo_prices().select(self.columns) if self.columns else demo_prices()
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class CandleConfig(Hints):
+class CandleConfig(MarketConfig):
     candles: str = setting(
         "",
         "Daily open, high, low, close and volume of one market, or its closes alone. By default, "
@@ -47,7 +100,7 @@ class CandleConfig(Hints):
     )
     rolls: str = setting(
         "",
-        "When --candles moves to the next contract: after an exchange's expiry, on a period's "
+        "When `candles` moves to the next contract: after an exchange's expiry, on a period's "
         "first row, or never. Needed unless the file has a contract column.",
         choices=("", *RULES),
     )
@@ -66,16 +119,25 @@ class CandleConfig(Hints):
         maximum=3660,
     )
 
-    def load(self) -> Candles:
-        """Reads the files, or gives the demo market if none is named."""
-        if self.candles:
+    def files(self) -> dict[str, Any]:
+        return {"candles": self.candles, "fundamentals": self.fundamentals}
+
+    def check(self, **others: Any) -> None:
+        self._refuse_without("candles", "rolls", "fundamentals")
+        self._refuse_without("fundamentals", "fundamentals_lag")
+        super().check(**others)
+
+    def load(self, **others: Any) -> Candles:
+        """Reads the files, or gives the demo market. `others` are the command's other files."""
+        self.check(**others)
+        if not self.candles:
+            return dataclasses.replace(demo_candles(), accept_data=self.accept_data)
+        with renaming(lag="fundamentals_lag"):
             return read_candles(
                 self.candles,
                 rolls=self.rolls,
                 fundamentals=self.fundamentals,
                 lag=self.fundamentals_lag,
-                **self.hints(),
+                accept_data=self.accept_data,
+                **self.used_by(self.files()),
             )
-        if self.fundamentals:
-            raise UserError("--fundamentals needs the market that they go with. Add --candles.")
-        return demo_candles()

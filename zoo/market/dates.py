@@ -1,16 +1,24 @@
 """A column of dates in any common spelling. The whole column settles how it reads."""
 
+import collections
+import functools
+import itertools
 import math
 import re
 from collections.abc import Sequence
 
 import pandas as pd
+from babel.dates import get_day_names, get_month_names
 
 from zoo.errors import UserError
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-_DAY, _YEAR, _CUT = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:\d{4}|'?\d\d)", r"[-/., ]{0,2}"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_DAY, _YEAR, _CUT = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:\d{4}|'?\d\d)", r"[-/., ]{0,3}"
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
+_LANGUAGES = "de de_AT fr es it pt nl sv da nb pl cs tr ru"
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_MAY_NAME_A_MONTH = re.compile(r"(?=.{,60}$)\D*\d+\D+\d\d.*")
 _TIME = r"(?:(?:t|,? +|:)\d{1,2}:\d\d.*|t\d{4,6}.*| ?(?:z|utc|gmt|[+-]\d\d:\d\d))"
 _SHAPES = (
     *(rf"(?:\d{{4}}|\d\d?){cut}\d\d?{cut}(?:\d{{4}}|\d\d?)\.?" for cut in ("-", "/", r"\. ?")),
@@ -36,12 +44,43 @@ _ORDERS = {
 }
 
 
+@functools.cache
+def _english() -> dict[str, str]:
+    """Maps the names of months and weekdays in `_LANGUAGES` to English ones, or to nothing."""
+    months, weekdays = collections.defaultdict(set), set()
+    for language in _LANGUAGES.split():
+        for form in itertools.product(("wide", "abbreviated"), ("format", "stand-alone")):
+            weekdays |= {
+                name.lower().strip(".") for name in get_day_names(*form, language).values()
+            }
+            for month, name in get_month_names(*form, language).items():
+                for spelling in (name.lower().strip("."), name.lower()[:3]):
+                    months[spelling].add(_MONTHS[month - 1])
+    clear = {name: meant.pop() for name, meant in months.items() if len(meant) == 1}
+    # Windows writes the German March as Mrz.
+    return dict.fromkeys([*weekdays, "de"], "") | clear | {"mrz": "mar"}
+
+
+def _in_english(text: str) -> str:
+    """Translates a date. Other text comes back as something that is no date either."""
+    if not _MAY_NAME_A_MONTH.fullmatch(text):
+        return text
+    return _WORD.sub(lambda word: _english().get(word[0], word[0]), text).lstrip(" .,")
+
+
+def _lower(column: pd.Series) -> pd.Series:
+    text = column.str.lower()
+    foreign = text.str.contains(r"^.{0,40}\pL{3}") & ~text.str.fullmatch(_DATE)
+    return text.mask(foreign, text[foreign].map(_in_english)) if foreign.any() else text
+
+
 def may_be_date(text: str) -> bool:
-    return bool(_ANY_DATE.fullmatch(" ".join(text.split())))
+    text = " ".join(text.lower().split())
+    return bool(_ANY_DATE.fullmatch(text) or _ANY_DATE.fullmatch(_in_english(text)))
 
 
 def look_like_dates(column: pd.Series) -> pd.Series:
-    return column.str.lower().str.fullmatch(_DATE)
+    return _lower(column).str.fullmatch(_DATE)
 
 
 def spell_serials(column: pd.Series) -> pd.Series:
@@ -52,13 +91,48 @@ def spell_serials(column: pd.Series) -> pd.Series:
     numbers = column[counts].astype(float)
     days = (numbers - 25_569) * 86_400
     seconds = days.where(numbers < 1e5, numbers.where(numbers < 1e11, numbers / 1000))
-    return column.mask(counts, pd.to_datetime(seconds.round(), unit="s").astype(str))
+    stamps = pd.to_datetime(seconds.round(), unit="s").dt.strftime("%Y-%m-%d %H:%M:%S")
+    return column.mask(counts, stamps.where(numbers < 1e5, stamps + "Z"))
 
 
 def times_of_day(column: pd.Series) -> pd.Series:
     """Returns each cell's hour and minute, or "" at midnight or where it has none."""
     clock = column.str.replace(r"^.*?(?:[Tt :](\d\d?:\d\d).*)?$", r"\1", regex=True)
     return clock.mask(clock.isin(["00:00", "0:00"]), "")
+
+
+def local_days(column: pd.Series, days: pd.Series, label: str, zone: str = "") -> pd.Series:
+    """Returns the market's days, where `days` are those written in stamps such as 23:00 UTC.
+
+    East of Greenwich, midnight is the day before in UTC, which turns each Monday into a Sunday.
+    """
+    times = times_of_day(column)
+    if not zone and (times == "").all():
+        return days
+    offsets = column.str.extract(r"(?i):\d\d[\d.]* ?(z|utc|gmt|[+-]\d\d:?\d\d)$")[0].str.lower()
+    offsets = offsets.replace(["z", "utc", "gmt"], "+00:00")
+    is_late = times.str.fullmatch(r"[12]\d:[03]0") & (times.nunique() <= 3)
+    on_sunday = is_late & (days.dt.day_of_week == 6)
+    if on_sunday.any() and not (is_late & (days.dt.day_of_week == 4)).any():
+        offsets = offsets.fillna("+00:00")
+    if zone:
+        written = days.dt.strftime("%Y-%m-%d ") + times.replace("", "00:00") + offsets
+        stamps = pd.to_datetime(written, format="%Y-%m-%d %H:%M%z", utc=True, errors="coerce")
+        return stamps.dt.tz_convert(zone).dt.tz_localize(None).dt.normalize().fillna(days)
+    if (doubtful := on_sunday & offsets.isin(["+00:00", "+0000"])).any():
+        row = doubtful.idxmax()
+        raise UserError(
+            f"{label}, row {row}: {column[row]!r} may be a market's midnight in UTC, a day early. "
+            "Name the market's zone, as in `time_zone=Europe/Berlin`, or keep the dates as "
+            "written with `time_zone=UTC`."
+        )
+    return days
+
+
+def fit_order(column: pd.Series, days: pd.Series, order: str) -> bool:
+    """Says whether any of the `days` is what its cell gives in an order such as `dmy`."""
+    forms = _ORDERS[order] + (_YEAR_FIRST if order == "ymd" else ())
+    return bool((_parse(_bare(column), forms) == days).any())
 
 
 def parse_dates(column: pd.Series, label: str, order: Sequence[str] = ()) -> pd.Series:
@@ -100,7 +174,7 @@ def parse_dates(column: pd.Series, label: str, order: Sequence[str] = ()) -> pd.
 
 def _bare(column: pd.Series) -> pd.Series:
     """Leaves day, month and year, with one space between them and months in three letters."""
-    text = column.str.lower().where(look_like_dates(column), "")
+    text = _lower(column).where(look_like_dates(column), "")
     for pattern, replacement in (
         (rf"^{_WEEKDAY}(.*?\d.*?){_TIME}?$", r"\1"),
         (r"(\d)(?:st|nd|rd|th)", r"\1"),

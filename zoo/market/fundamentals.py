@@ -31,14 +31,20 @@ def read_fundamentals(
     if len(lags) not in (0, 1, len(sources)):
         raise UserError("--fundamentals_lag takes one number, or one for each file.")
     known: dict[str, pd.Series] = {}
+    lag_is_used = False
     for place, source in enumerate(sources):
         lag = lags[place % len(lags)] if lags else None
         for table in read_tables(source, "fundamentals", hints, notes):
+            lag_is_used |= not table.with_role("published")
+            series = {}
             for name, values in _series(table):
                 name = f"{table.grid.stem} {name}" if name in known else name
-                if name in known:
+                if name in known or name in series:
                     raise UserError(f"{table.label}: a second series is named {name!r}. Rename it.")
-                known[name] = _as_known(table, name, _releases(table, name, values, lag), days)
+                series[name] = _as_known(table, name, _releases(table, name, values, lag), days)
+            known |= _covering(table, series, days)
+    if lags and not lag_is_used:
+        raise UserError("`lag` is for fundamentals with no 'published' column. Leave it out.")
     return pd.DataFrame(known, days)
 
 
@@ -122,12 +128,21 @@ def _as_known(table: Table, name: str, releases: pd.DataFrame, days: pd.Datetime
     known = latest.reindex(days - pd.Timedelta(days=1), method="ffill").set_axis(days)
     shelf_life = (SHELF_LIFE_PERIODS * known.period).clip(lower=SHORTEST_SHELF_LIFE_DAYS)
     values = known.value.where((days.to_series() - known.published).dt.days <= shelf_life)
-    if values.isna().all():
+    if 0 < values.count() < len(values):
+        table.note(f"{name!r} is not yet known, or out of date, {on_dates(days[values.isna()])}.")
+    return values
+
+
+def _covering(
+    table: Table, series: dict[str, pd.Series], days: pd.DatetimeIndex
+) -> dict[str, pd.Series]:
+    """Leaves out a series that ended before the candles begin, unless it was asked for."""
+    unknown = [name for name, values in series.items() if not values.count()]
+    if unknown and (table.hints.price_column or len(unknown) == len(series)):
         raise UserError(
-            f"{table.label}: no value of {name!r} is known between {days[0]:%Y-%m-%d} and "
+            f"{table.label}: no value of {unknown[0]!r} is known between {days[0]:%Y-%m-%d} and "
             f"{days[-1]:%Y-%m-%d}, the dates of the candles. Give a file that covers them."
         )
-    if values.isna().any():
-        unknown = on_dates(days[values.isna()])
-        table.note(f"a series is not yet known, or out of date, {unknown}.")
-    return values
+    if unknown:
+        table.note(f"left out {names.listed(unknown)}, with no value on the candles' dates.")
+    return {name: values for name, values in series.items() if name not in unknown}

@@ -2,13 +2,23 @@
 
 import dataclasses
 import os
+import re
+import zoneinfo
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import pandas as pd
 
 from zoo.config import Config, setting
 from zoo.errors import UserError
 
-_CHOICES = {"date_order": ("dmy", "mdy", "ymd"), "decimal": ("point", "comma")}
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".parquet", ".pq")
+_CHOICES = {
+    "date_order": ("dmy", "mdy", "ymd"),
+    "decimal": ("point", "comma"),
+    "repeats": ("first", "last"),
+}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -17,7 +27,7 @@ class Hints(Config):
 
     sheet: tuple[str, ...] = setting(
         (),
-        "Sheets to read, where a workbook has several with data. Like the next four flags it "
+        "Sheets to read, where a workbook has several with data. Like the next six settings it "
         "holds for every file, unless written FILE::VALUE, where FILE is a file's name or the "
         "flag that gives it: --sheet=data::Curve,candles::NBP.",
     )
@@ -31,36 +41,127 @@ class Hints(Config):
         (), "point or comma: the decimal mark of a file whose numbers read both ways, like 1,234."
     )
     encoding: tuple[str, ...] = setting(
-        (), "Encoding of text files that are not UTF-8, such as cp1252 or utf-16."
+        (), "Encoding of text that is not UTF-8, UTF-16 or Western Windows text, such as gbk."
+    )
+    time_zone: tuple[str, ...] = setting(
+        (), "The market's time zone, such as Europe/Berlin, for dates that are stamped in UTC."
+    )
+    repeats: tuple[str, ...] = setting(
+        (), "first or last: which row of the file holds, where one date has two prices."
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for flag, choices in _CHOICES.items():
-            for value in getattr(self, flag):
-                if value.rpartition("::")[2] not in choices:
-                    raise UserError(f"--{flag} is {value!r}; it must be {' or '.join(choices)}.")
+        for name, choices in _CHOICES.items():
+            for value in getattr(self, name):
+                if _bare(value) not in choices:
+                    raise UserError(f"`{name}` is {value!r}; it must be {' or '.join(choices)}.")
+        for zone in map(_bare, self.time_zone):
+            if zone not in zoneinfo.available_timezones():
+                raise UserError(f"`time_zone` is {zone!r}; it must be a name like Europe/Berlin.")
 
     def hints(self) -> dict[str, tuple[str, ...]]:
-        """Returns these flags alone, without those of a subclass."""
+        """Returns these settings alone, without those of a subclass."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(Hints)}
 
+    def files(self) -> dict[str, Any]:
+        """Returns a subclass's files, by the setting that names them."""
+        return {}
+
+    def check(self, **others: Any) -> None:
+        """Refuses a hint that none of its own files, nor the `others` of a command, can use."""
+        files = others | self.files()
+        used = self.used_by(files)
+        for name, values in self.hints().items():
+            if unused := [value for value in values if value not in used[name]]:
+                given = ", ".join(f"{_path(one)!r} ({role})" for role, one in _inputs(files))
+                raise UserError(
+                    f"`{name}={unused[0]}` applies to no file that is read: {given or 'none is'}. "
+                    "Leave it out, or address it to a file that can use it, as FILE::VALUE."
+                )
+
+    def used_by(self, files: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+        """Returns the hints that reach any of some files."""
+        inputs = _inputs(files)
+        return {
+            name: tuple(v for v in values if any(v in self._reaching(name, *one) for one in inputs))
+            for name, values in self.hints().items()
+        }
+
     def for_source(self, role: str, source: object) -> Self:
-        """Keeps, for each flag, the values that are addressed most closely to one file.
+        """Keeps, for each hint, the values that are addressed most closely to one file.
 
         >>> Hints(sheet=("Spot", "b.xlsx::Futures")).for_source("data", "in/b.xlsx").sheet
         ('Futures',)
         """
-        path = Path(source).as_posix() if isinstance(source, str | os.PathLike) else "a DataFrame"
-        kept = {}
-        for flag, values in self.hints().items():
-            pairs = [value.rpartition("::")[::2] for value in values]
-            own = [value for key, value in pairs if key and f"/{path}".endswith(f"/{key}")]
-            of_role = [value for key, value in pairs if key == role]
-            general = [value for key, value in pairs if not key]
-            # A plain --price_column names a close, which fundamentals do not have.
-            applies = (flag, role) != ("price_column", "fundamentals")
-            kept[flag] = tuple(own or of_role or (general if applies else ()))
-            if len(kept[flag]) > 1 and flag not in ("sheet", "price_column"):
-                raise UserError(f"--{flag} has several values for {path}. Write each FILE::VALUE.")
+        kept: dict[str, Any] = {}
+        for name in self.hints():
+            kept[name] = tuple(map(_bare, self._reaching(name, role, source)))
+            if len(kept[name]) > 1 and name not in ("sheet", "price_column"):
+                raise UserError(
+                    f"`{name}` has several values for {_path(source)}. Write each FILE::VALUE."
+                )
         return dataclasses.replace(self, **kept)
+
+    def inheriting(self, earlier: "Hints") -> Self:
+        """Adds the hints that `earlier` files were read with, for the files in their place."""
+        hints: dict[str, Any] = {name: list(values) for name, values in self.hints().items()}
+        for role, source in _inputs(self.files()):
+            old, new = (as_list(config.files()[role]) for config in (earlier, self))
+            namesakes = [path for path in old if stem(path) == stem(source)]
+            in_place = [old[new.index(source)]] if len(old) == len(new) else []
+            # With no counterpart, it takes what held for any file of its kind.
+            before = [*namesakes, *in_place, f"*{Path(source).suffix}"][0]
+            for name, values in hints.items():
+                if _can_use(name, role, source) and not self._reaching(name, role, source):
+                    inherited = map(_bare, earlier._reaching(name, role, before))
+                    key = role if len(new) == 1 else _path(source)
+                    values += [f"{key}::{value}" for value in inherited]
+        return dataclasses.replace(self, **hints)
+
+    def _reaching(self, name: str, role: str, source: object) -> list[str]:
+        if not _can_use(name, role, source):
+            return []
+        keys = {value: value.rpartition("::")[0] for value in getattr(self, name)}
+        path = f"/{_path(source)}"
+        own = [value for value, key in keys.items() if key and path.endswith(f"/{key}")]
+        of_role = [value for value, key in keys.items() if key and key == role]
+        # A plain `price_column` names a close, which fundamentals do not have.
+        applies = (name, role) != ("price_column", "fundamentals")
+        return own or of_role or [value for value, key in keys.items() if applies and not key]
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return [value] if value else []
+    return list(value) if isinstance(value, list | tuple | pd.Index) else [value]
+
+
+def stem(path: str | os.PathLike[str]) -> str:
+    """Returns a file's name without its ending, or the number that a browser gives a second copy.
+
+    >>> stem("in/ttf (1).csv"), stem("ttf(2).csv")
+    ('ttf', 'ttf')
+    """
+    return re.sub(r"(?<=\S)(?: ?\(\d\d?\))+$", "", Path(path).stem)
+
+
+def _inputs(files: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    return [(role, source) for role, sources in files.items() for source in as_list(sources)]
+
+
+def _bare(value: str) -> str:
+    return value.rpartition("::")[2]
+
+
+def _path(source: object) -> str:
+    return Path(source).as_posix() if isinstance(source, str | os.PathLike) else "a DataFrame"
+
+
+def _can_use(name: str, role: str, source: object) -> bool:
+    suffix = Path(_path(source)).suffix.lower()
+    if name == "sheet":
+        return suffix in WORKBOOKS
+    if name == "encoding":
+        return isinstance(source, str | os.PathLike) and suffix not in WORKBOOKS + PARQUET
+    return name in ("date_order", "decimal") or role in ("data", "candles", "fundamentals")

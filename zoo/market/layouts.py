@@ -3,10 +3,12 @@
 import dataclasses
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
 from zoo.market import names
+from zoo.market.candles import BAR_COLUMNS
 from zoo.market.table import Table
 
 _LABEL_ROLES = ("counter", "date", "asset")
@@ -20,7 +22,8 @@ class Listing:
     """Where one asset stands in a table.
 
     Attributes:
-        columns: By role: `close`, and any of `names.BAR_ROLES` and `second` (the next contract).
+        columns: By role: `close`, and any of `names.BAR_ROLES` `second` (the next contract) and
+            `last` (the last trade, beside a settlement).
         rows: Row numbers.
     """
 
@@ -35,6 +38,7 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
 
     A name in `wanted` that is no asset's may be any column's, such as `Adj Close`.
     """
+    table = _name_candles(table)
     headers = list(table.header.values())
     picked = {name: _column(table, name) for name in table.hints.price_column}
     closes = [column for column in picked.values() if column is not None]
@@ -63,6 +67,24 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
     if unused := [name or f"column {c + 1}" for c, name in table.header.items() if c not in used]:
         table.note(f"did not use {names.listed(unused)}.")
     return listings
+
+
+def _name_candles(table: Table) -> Table:
+    """Gives a header to candles that have none: their high and low enclose the open and close."""
+    if any(table.header.values()) or len(numeric := table.numeric) < 4:
+        return table
+    numeric = [column for column in numeric if column > table.date_column]
+    if len(numeric) < 4:
+        return table
+    opening, high, low, close = (table.numbers(column, table.body.index) for column in numeric[:4])
+    outside = (np.fmax(opening, close) > high) | (np.fmin(opening, close) < low)
+    # Four markets can lie in that order too, but further apart than a few days' moves.
+    if outside.any() or not (high - low).median() <= 10 * close.diff().abs().mean():
+        return table
+    volumes = [c for c in numeric[4:] if table.body[c].str.fullmatch(r"\d*").all()]
+    header = dict(zip([*numeric[:4], *volumes], BAR_COLUMNS, strict=False))
+    table.note(f"there is no header; took the columns for {', '.join(header.values())}.")
+    return dataclasses.replace(table, header=table.header | header)
 
 
 def asset_column(table: Table) -> int | None:
@@ -116,8 +138,16 @@ def value_columns(table: Table) -> list[int]:
 
 def _only_counts(table: Table, column: int) -> bool:
     """Says whether a column numbers rows or periods. A Year or an Index may also be a price."""
-    is_label = names.role(table.header[column]) in _LABEL_ROLES
-    return is_label and table.body[column].str.fullmatch(r"\d*").all()
+    cells, role = table.body[column], names.role(table.header[column])
+    if not cells.str.fullmatch(r"\d{0,15}\.?").all() or role in _LABEL_ROLES:
+        return role in _LABEL_ROLES and cells.str.fullmatch(r"\d*\.?").all()
+    if role or len(table.numeric) == 1:
+        return False
+    steps = pd.to_numeric(cells, errors="coerce").diff().iloc[1:]
+    # Before the dates stand row numbers, even if some rows have been filtered out since.
+    if column < table.date_column:
+        return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
+    return len(steps) >= 9 and bool((steps == 1).all()) and cells.iloc[0] in ("0", "1")
 
 
 def _column(table: Table, name: str) -> int | None:
@@ -129,7 +159,10 @@ def _fields(header: dict[int, str]) -> dict[str, int]:
     """Gives each role of a candle to the column with the best name for it."""
     ranked = sorted(header, key=lambda column: names.meaning(header[column]), reverse=True)
     roles = {names.role(header[column]): column for column in ranked}
-    return {role: column for role, column in roles.items() if role in names.BAR_ROLES}
+    closes = [column for column in ranked if names.role(header[column]) == "close"]
+    if len(closes) > 1 and "adj" not in names.words(header[closes[-2]]):
+        roles["last"] = closes[-2]
+    return {role: c for role, c in roles.items() if role in (*names.BAR_ROLES, "last")}
 
 
 def _contract(table: Table) -> dict[str, int]:
@@ -154,6 +187,10 @@ def _no_close(table: Table) -> UserError:
 
 def _long(table: Table, key: int, closes: list[int]) -> list[Listing]:
     fields = _fields({column: name for column, name in table.header.items() if column != key})
+    if len(closes) > 1:
+        raise UserError(
+            f"{table.label} has a row for each asset, so `price_column` takes one name."
+        )
     if closes or ("close" not in fields and len(closes := _unknown(table)) == 1):
         fields["close"] = closes[0]
     if "close" not in fields:
@@ -177,7 +214,7 @@ def _candles(table: Table, closes: list[int]) -> list[Listing]:
         return []
     elif "close" not in fields:
         raise _no_close(table)
-    elif not has_range and (rivals or (others and len(fields) == 1)):
+    elif not has_range and (rivals or (others and not fields.keys() - {"close", "last"})):
         return []
     else:
         _check_one_close(table, fields["close"])

@@ -6,14 +6,23 @@ import re
 _NAMES = {
     "date": "date, trade date, trading date, trading day, dates, day, business date, as of date, "
     "as of, observation date, exchange date, gas day, datetime, date time, timestamp, time, "
-    "period, month, week ending, datum, fecha, data, dt",
-    "close": "settle, settlement, official close, close, closing, close last, last, latest, "
-    "last trade, trdprc 1, price, adj close, adjusted close, value, mid, schluss, schlusskurs, "
-    "zuletzt, dernier, clôture, último, ultimo, cierre",
-    "open": "open, opening, eröffnung, eröffn, ouverture, ouv, apertura",
-    "high": "high, hoch, plus haut, máximo, massimo",
-    "low": "low, tief, plus bas, mínimo, minimo",
-    "volume": "volume, vol, total volume, traded volume, volumen",
+    "period, month, week ending, datum, fecha, data, dt, dato, tarih, дата, 日期, 交易日期, 日付, "
+    "日付け, 날짜",
+    "close": "settle, settlement, official close, abrechnungspreis, 结算价, 结算, close, closing, "
+    "close last, last, latest, last trade, trdprc 1, price, adj close, adjusted close, value, mid, "
+    "schluss, schlusskurs, zuletzt, letzter, dernier, clôture, cloture, último, ultimo, cierre, "
+    "chiusura, fechamento, laatste, slot, slotkoers, senaste, zamknięcie, zamkniecie, ostatnio, "
+    "şimdi, kapanış, цена, закрытие, 收盘, 收盘价, 收盤, 收市, 終値, 종가",
+    "open": "open, opening, eröffnung, eröffnungskurs, eroeffnung, eröffn, erster, ouverture, ouv, "
+    "apertura, abertura, öppen, öppning, otwarcie, açılış, откр, открытие, 开盘, 开盘价, 開盤, "
+    "開市, 始値, 시가",
+    "high": "high, hoch, höchstkurs, tageshoch, plus haut, haut, máximo, maximo, máxima, massimo, "
+    "hoog, högst, högsta, najwyższy, najwyzszy, max, yüksek, макс, максимум, 高, 最高, 最高价, "
+    "高値, 고가",
+    "low": "low, tief, tiefstkurs, tagestief, plus bas, bas, mínimo, minimo, mínima, laag, lägst, "
+    "lägsta, najniższy, najnizszy, min, düşük, мин, минимум, 低, 最低, 最低价, 安値, 저가",
+    "volume": "volume, vol, total volume, traded volume, stücke, stuecke, volumen, volumi, volym, "
+    "wolumen, wol, hac, hacim, объём, объем, 交易量, 成交量, 出来高, 거래량",
     "previous_close": "previous close, prev close, prior close, previous settle, prev settle, "
     "prior settle, previous settlement, prev settlement, prior settlement, previous, prev",
     "contract": "contract, contract month, contract code, contract name, delivery month, "
@@ -24,11 +33,12 @@ _NAMES = {
     "published at, published on, publish date, release, release date, released",
     "other": "change, chg, net change, pct change, change pct, percent change, var, return, "
     "open interest, open int, openint, oi, prev day open interest, trades, dividends, "
-    "stock splits",
-    "counter": "index, id, no, row, unnamed 0, year, quarter, week, weekday, hour",
+    "stock splits, umsatz, variation, zmiana, fark, изм, 涨跌幅, 涨跌, 持仓量, 変化率, 변동",
+    "counter": "index, id, no, nr, s no, sr no, sl no, lfd nr, row, 序号, unnamed 0, year, "
+    "quarter, week, weekday, hour",
 }
 _MEANINGS = {
-    name: (role, rank)
+    name.casefold(): (role, rank)
     for role, names in _NAMES.items()
     for rank, name in enumerate(names.split(", "))
 }

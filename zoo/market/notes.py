@@ -6,7 +6,7 @@ import pandas as pd
 STALE_ROWS = 5
 LONG_GAP_DAYS = 7
 # In units of the mean absolute move of the surrounding quarter.
-SPIKE_SIZE, JUMP_SIZE = 5.0, 3.0
+SPIKE_SIZE = 5.0
 _QUARTER = 63
 
 
@@ -40,36 +40,28 @@ def calendar_notes(days: pd.DatetimeIndex) -> list[str]:
     return notes
 
 
+def move_sizes(moves: pd.Series) -> pd.Series:
+    """Returns moves in units of the mean absolute move of the surrounding quarter."""
+    # Clipped, so that a bad print does not raise the bar that it is measured against.
+    typical = moves.abs().clip(upper=moves.abs().quantile(0.95))
+    return moves / typical.rolling(_QUARTER, center=True, min_periods=1).mean().replace(0, np.nan)
+
+
 def price_notes(name: str, close: pd.Series, previous: pd.Series) -> list[str]:
-    """Reports stale quotes, spikes, prices below zero and jumps like rolls. It mends none."""
+    """Reports stale quotes, spikes and prices below zero. It mends none."""
     moves = (close - previous).iloc[1:]
     flat = moves == 0
     stale = flat & (flat.groupby((~flat).cumsum()).transform("sum") >= STALE_ROWS - 1)
-    # Clipped, so that a bad print does not raise the bar that it is measured against.
-    typical = moves.abs().clip(upper=moves.abs().quantile(0.95))
-    size = moves / typical.rolling(_QUARTER, center=True, min_periods=1).mean().replace(0, np.nan)
+    size = move_sizes(moves)
     after = size.shift(-1)
     spikes = (size.abs() > SPIKE_SIZE) & ((size + after).abs() < size.abs() / 3)
-    jumps = (size.abs() > JUMP_SIZE) & ~spikes & ~spikes.shift(fill_value=False)
     findings = {
         f"stale quotes ({STALE_ROWS} or more equal prices in a row)": stale,
         "one-day spikes": spikes,
         "prices of zero or below": close <= 0,
-        "jumps that look like rolls (see --rolls and --data_rolls)": _like_rolls(jumps),
     }
     return [
         f"{name!r} has {finding} {on_dates(found.index[found])}; kept."
         for finding, found in findings.items()
         if found.any()
     ]
-
-
-def _like_rolls(jumps: pd.Series) -> pd.Series:
-    """Keeps the jumps on rows of the month that have far more than their share of them."""
-    months = jumps.groupby(jumps.index.to_period("M"))
-    found = pd.Series(False, jumps.index)
-    for place in (months.cumcount(), months.cumcount(ascending=False)):
-        by_place = jumps.groupby(place)
-        seen, expected = by_place.transform("sum"), by_place.transform("size") * jumps.mean()
-        found |= jumps & (seen >= 4) & (seen > expected + 4 * np.sqrt(expected))
-    return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
@@ -13,6 +14,8 @@ from zoo.market.table import Table
 # Shorter series are too short to call constant, or anything but daily.
 _ROWS_TO_JUDGE = 5
 _LONGEST_DAILY_STEP = pd.Timedelta(days=4)
+# A price that is this many ordinary moves above zero does not touch it for a day.
+_MOVES_FROM_ZERO = 12
 
 
 def read_quotes(listing: Listing, roles: Collection[str]) -> pd.DataFrame:
@@ -27,6 +30,8 @@ def read_quotes(listing: Listing, roles: Collection[str]) -> pd.DataFrame:
         elif role == "close" or role in roles:
             values[role] = table.numbers(column, rows, suffixes=role == "volume")
     quotes = pd.DataFrame(values).assign(date=table.days)
+    if (quotes.filter(["close", "previous_close", "second"]) == 0).any(axis=None):
+        quotes = _without_placeholders(listing, quotes)
     priced = quotes.dropna(subset="close")
     if len(priceless := pd.DatetimeIndex(quotes.date).difference(priced.date)):
         table.note(f"{listing.name!r} has no price {on_dates(priceless)}; dropped.")
@@ -37,6 +42,23 @@ def read_quotes(listing: Listing, roles: Collection[str]) -> pd.DataFrame:
     if len(quotes) >= _ROWS_TO_JUDGE:
         _check_series(where, quotes.close)
     return quotes.loc[:, quotes.notna().any()]
+
+
+def _without_placeholders(listing: Listing, quotes: pd.DataFrame) -> pd.DataFrame:
+    """Replaces each 0 that stands for "no price". Power and spreads do reach zero."""
+    table, last, zeros = listing.table, listing.columns.get("last"), quotes.close == 0
+    if last is None and (quotes.close < 0).any():
+        return quotes
+    trades = np.nan if last is None else table.numbers(last, quotes.index[zeros]).replace(0, np.nan)
+    close = quotes.close.mask(zeros, trades)[quotes.date.sort_values().index]
+    nearest = np.fmin(close.ffill(), close.bfill())
+    is_far = (nearest > _MOVES_FROM_ZERO * close.dropna().diff().abs().median())[quotes.index]
+    if len(days := pd.DatetimeIndex(quotes.date[zeros & is_far])):
+        instead = "no price" if last is None else f"{table.header[last]!r}"
+        table.note(f"{listing.name!r} closes at 0 {on_dates(days)}; took {instead} for it.")
+    others = quotes.filter(["previous_close", "second"])
+    others = others.mask((others == 0).mul(is_far, axis=0))
+    return quotes.assign(close=quotes.close.mask(is_far, close), **others)
 
 
 def drop_repeats(table: Table, rows: pd.DataFrame, keys: list[str], clash: str) -> pd.DataFrame:
@@ -59,9 +81,15 @@ def drop_repeats(table: Table, rows: pd.DataFrame, keys: list[str], clash: str) 
             f"and {second} are both on {day:%Y-%m-%d}). Reduce it to one daily value, such as the "
             "close or the day's mean."
         )
+    # With more rows a day they are no corrections, but several contracts or markets.
+    if a_day <= 2 and table.hints.repeats:
+        keep, days = table.hints.repeats[0], pd.DatetimeIndex(clashing.date.unique())
+        table.note(f"kept the {keep} of the rows that differ {on_dates(days)}.")
+        return rows.drop_duplicates(keys, keep=keep)
+    choice = ", or keep one with `repeats=first` or `repeats=last`" * (a_day <= 2)
     raise UserError(
         f"{table.label}, rows {first} and {second}: one date, {day:%Y-%m-%d}, has {clash}, or "
-        "rows that differ otherwise. Remove the wrong row."
+        f"rows that differ otherwise. Remove the wrong row{choice}."
     )
 
 

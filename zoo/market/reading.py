@@ -3,59 +3,75 @@
 import collections
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
 from zoo.limits import MAX_ASSETS
-from zoo.market import names
+from zoo.market import names, numerals
 from zoo.market.candles import BAR_COLUMNS, Candles
 from zoo.market.cells import Source
 from zoo.market.fundamentals import read_fundamentals
-from zoo.market.hints import Hints
+from zoo.market.hints import Hints, as_list, stem
 from zoo.market.layouts import Listing, find_listings
 from zoo.market.notes import calendar_notes, count, on_dates, price_notes, span
 from zoo.market.prices import Prices
 from zoo.market.quotes import read_quotes
-from zoo.market.rolls import RULES, find_rolls, previous_on
+from zoo.market.rolls import RULES, find_rolls, parse_rules, previous_on, spell_rules
 from zoo.market.table import read_tables
 
 _ROLL_ROLES = ("previous_close", "second")
+# No more weekdays than these pass while one market is shut and another trades.
+_LONGEST_HOLIDAY = 3
 
 
 def read_prices(
-    source: Source | Sequence[Source], *, columns: Sequence[str] = (), rolls: str = "", **hints: Any
+    source: Source | Sequence[Source],
+    *,
+    columns: Sequence[str] = (),
+    rolls: str | Mapping[str, str] = "",
+    accept_data: bool = False,
+    **hints: Any,
 ) -> Prices:
     """Reads daily prices, and joins them on their common dates.
 
     Args:
         source: A file or a DataFrame, or a list of them.
         columns: Which assets, in which order. By default, all.
-        rolls: One of `RULES`. By default, where a contract column changes, or else never.
-        **hints: `sheet`, `price_column`, `date_order`, `decimal` and `encoding`, as in `Hints`.
+        rolls: One of `RULES`, or one for each asset. By default, where a contract column
+            changes; without one, jumps like rolls are refused.
+        accept_data: Whether to go on although an asset's prices end before the file's.
+        **hints: The settings of `Hints`, such as `sheet` and `decimal`.
 
     >>> frame = pd.DataFrame({"Day": ["14/01/2020", "13/01/2020"], "gas": ["11,5", "12,0"]})
     >>> read_prices(frame).levels.gas.tolist()
     [12.0, 11.5]
     """
-    _check_rule(rolls)
     notes: list[str] = []
-    wanted = _as_list(columns)
-    listings = _select(_listings(source, "data", Hints(**hints), notes, wanted), wanted)
+    wanted, given = as_list(columns), Hints(**hints)
+    given.check(data=source)
+    found = _listings(source, "data", given, notes, wanted)
+    listings = _select(found, wanted)
+    stated = parse_rules(rolls)
+    rules = _rules_by_asset(stated, [*listings, *found])
     quotes = {listing.name: read_quotes(listing, _ROLL_ROLES) for listing in listings}
     days = _common_dates(quotes, notes)
+    if not accept_data:
+        _refuse_ended(quotes, found)
     levels, previous = {}, {}
     for name, own in quotes.items():
-        before = find_rolls(name, own, rolls, notes)[1].fillna(own.close)
+        before = find_rolls(name, own, rules[name], notes)[1].fillna(own.close)
         levels[name], previous[name] = own.close.loc[days], previous_on(days, own.close, before)
         notes += price_notes(name, levels[name], previous[name])
     summary = (
         f"Read {names.listed(list(levels), MAX_ASSETS)} from {_origin(listings)}: {span(days)}."
     )
     told = dict.fromkeys([summary, *notes, *calendar_notes(days)])
-    return Prices(pd.DataFrame(levels), pd.DataFrame(previous), tuple(told))
+    tables = pd.DataFrame(levels), pd.DataFrame(previous)
+    return Prices(*tables, tuple(told), roll_rule=spell_rules(stated), accept_data=accept_data)
 
 
 def read_candles(
@@ -64,6 +80,7 @@ def read_candles(
     rolls: str = "",
     fundamentals: Source | Sequence[Source] = (),
     lag: int | Sequence[int] = (),
+    accept_data: bool = False,
     **hints: Any,
 ) -> Candles:
     """Reads one market's daily candles, or its closes alone.
@@ -74,12 +91,15 @@ def read_candles(
         fundamentals: Files or DataFrames of dated series.
         lag: Days from a value's date to its publication, for fundamentals that do not say: one
             number, or one a source.
+        accept_data: Whether to go on although the market's prices end before the file's.
         **hints: As for `read_prices`.
     """
-    _check_rule(rolls)
     notes: list[str] = []
     given = Hints(**hints)
-    listing = _one_market(_listings(source, "candles", given, notes))
+    given.check(candles=source, fundamentals=fundamentals)
+    found = _listings(source, "candles", given, notes)
+    listing = _one_market(found)
+    rolls = _rules_by_asset(parse_rules(rolls), found)[listing.name]
     name, quotes = listing.name, read_quotes(listing, (*BAR_COLUMNS, *_ROLL_ROLES))
     if not rolls and "contract" not in quotes:
         raise UserError(
@@ -87,12 +107,14 @@ def read_candles(
             f"next is not profit. Say when it rolls with --rolls={'|'.join(RULES)} (none: already "
             "adjusted, or one contract)."
         )
+    if not accept_data:
+        _refuse_ended({name: quotes}, found)
     is_roll, previous = find_rolls(name, quotes, rolls, notes)
     closes_only = "open" not in quotes
     bars = _bars(name, quotes, previous, notes)
     previous = previous.fillna(bars.open)
     gaps = (previous - bars.close.shift()).where(is_roll, 0.0)
-    known = read_fundamentals(_as_list(fundamentals), bars.index, _as_list(lag), given, notes)
+    known = read_fundamentals(as_list(fundamentals), bars.index, as_list(lag), given, notes)
     kind = "closes alone" if closes_only else "candles"
     told = [
         f"Read {kind} of {name!r} from {listing.table.label}: {span(bars.index)}.",
@@ -113,16 +135,34 @@ def read_candles(
         closes_only,
         name,
         tuple(dict.fromkeys(told)),
+        accept_data=accept_data,
     )
 
 
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | pd.Index) else [value]
+def _rules_by_asset(rules: dict[str, str], listings: list[Listing]) -> dict[str, str]:
+    assets = list(dict.fromkeys(listing.name for listing in listings))
+    by_asset = dict.fromkeys(assets, rules.get("", ""))
+    for name in filter(None, rules):
+        if not (same := [asset for asset in assets if names.find(name, [asset]) is not None]):
+            raise UserError(f"`rolls` names {name!r}, but the assets are {names.listed(assets)}.")
+        by_asset |= dict.fromkeys([name] if name in same else same, rules[name])
+    return by_asset
 
 
-def _check_rule(rule: str) -> None:
-    if rule and rule not in RULES:
-        raise UserError(f"The roll rule {rule!r} is unknown. Use one of {', '.join(RULES)}.")
+def _refuse_ended(quotes: dict[str, pd.DataFrame], found: list[Listing]) -> None:
+    """Refuses an asset whose prices stop early, since the last common date counts as today."""
+    name = min(quotes, key=lambda name: quotes[name].index[-1])
+    last = quotes[name].index[-1]
+    for table in dict.fromkeys(listing.table for listing in found):
+        later = table.days[table.days > last]
+        priced = table.body.loc[later.index, table.numeric].apply(numerals.are_numbers)
+        latest = later[priced.any(axis=1)].max() if priced.size else last
+        if latest > last and np.busday_count(last.date(), latest.date()) > _LONGEST_HOLIDAY:
+            raise UserError(
+                f"{name!r} ends on {last:%Y-%m-%d}, but {table.label} goes on to "
+                f"{latest:%Y-%m-%d}, so today would be set back. Update it or choose other "
+                "`columns`, or set `accept_data` to end there."
+            )
 
 
 def _origin(listings: list[Listing]) -> str:
@@ -137,11 +177,21 @@ def _listings(
     wanted: Sequence[str] = (),
 ) -> list[Listing]:
     """Returns every asset of some sources. Those of one name get their file's name in front."""
-    tables = [table for one in _as_list(source) for table in read_tables(one, role, hints, notes)]
+    tables = [table for one in as_list(source) for table in read_tables(one, role, hints, notes)]
     listings = [listing for table in tables for listing in find_listings(table, wanted)]
     if not listings:
         raise UserError("There is nothing to read. Name at least one file.")
     stems = collections.defaultdict(set)
+    plain = [stem(f"{listing.name}.csv") for listing in listings]
+    # A second download is the same asset, unless the first is read beside it.
+    listings = [
+        dataclasses.replace(listing, name=name)
+        if listing.name == listing.table.grid.stem
+        and listing.name not in wanted
+        and plain.count(name) == 1
+        else listing
+        for listing, name in zip(listings, plain, strict=True)
+    ]
     for listing in listings:
         stems[listing.name].add(listing.table.grid.stem)
     return [

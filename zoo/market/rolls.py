@@ -1,20 +1,58 @@
 """When a series moves to the next contract, and what that contract cost the day before."""
 
-import datetime
+import csv
+import io
+from collections.abc import Mapping
 
 import holidays
 import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
-from zoo.market.notes import count, on_dates
+from zoo.market.notes import count, move_sizes, on_dates
 
-RULES = ("nymex_ng", "ice_nbp", "ice_ttf", "monthly", "quarterly", "none")
-# Trading ends this many business days before the month of delivery.
-_DAYS_BEFORE_DELIVERY = {"nymex_ng": 3, "ice_nbp": 2, "ice_ttf": 2}
-# Days after Thanksgiving and New Year's Eves that NYMEX did not count. The EIA's series of nearby
-# contracts show each of these months rolling a day early.
-_NYMEX_EXTRA_HOLIDAYS = ("2004-12-31", "2008-11-28", "2009-11-27", "2010-11-26", "2010-12-31")
+_MONTHS_A_PERIOD = {"monthly": 1, "quarterly": 3, "yearly": 12}
+_EXCHANGES = ("nymex_ng", "ice_nbp", "ice_ttf")
+RULES = (*_EXCHANGES, *_MONTHS_A_PERIOD, "none")
+# Where NYMEX counted business days unlike the stock exchange, as the EIA's series of nearby
+# contracts show: it traded through Hurricane Sandy, and shut on some New Year's Eves and, until
+# 2010, on the day after Thanksgiving.
+_NYMEX_OPEN = np.array(["2012-10-29", "2012-10-30"], "datetime64[D]")
+_NYMEX_SHUT = [
+    *np.array(["1999-12-31", "2004-12-31", "2010-12-31"], "datetime64[D]"),
+    *(np.busday_offset(f"{year}-11", 3, "forward", "Thu") + 1 for year in range(1990, 2011)),
+]
+# Chance alone reaches this much evidence of rolls, on any row, in under one series in 5,000.
+_EVIDENCE = 11
+# Markets also move more at the turn of a month, so there a mild excess needs far more evidence.
+_MILD_EXCESS, _EVIDENCE_AT_THE_TURN = 2.4, 24
+# Nearby contracts, such as a front and a second month, cannot last this many rows without a roll.
+_ROWS_OF_A_CURVE = 70
+
+
+def parse_rules(rules: str | Mapping[str, str]) -> dict[str, str]:
+    """Returns each named asset's rule, and under "" that of all others.
+
+    >>> parse_rules("monthly, coal=yearly")
+    {'': 'monthly', 'coal': 'yearly'}
+    """
+    if isinstance(rules, str):
+        items = next(csv.reader([" ".join(rules.split())], skipinitialspace=True))
+        pairs = [
+            (asset.strip(), rule.strip()) for asset, _, rule in (i.rpartition("=") for i in items)
+        ]
+        if len(rules := dict(pairs)) < len(pairs):
+            raise UserError("`rolls` gives an asset two rules. Write each as ASSET=RULE, once.")
+    if unknown := [rule for rule in rules.values() if rule not in RULES]:
+        raise UserError(f"`rolls` has the rule {unknown[0]!r}; use one of {', '.join(RULES)}.")
+    return dict(rules)
+
+
+def spell_rules(rules: Mapping[str, str]) -> str:
+    """Undoes `parse_rules`."""
+    text = io.StringIO()
+    csv.writer(text).writerow(f"{asset}={rule}" if asset else rule for asset, rule in rules.items())
+    return text.getvalue().strip()
 
 
 def expiries(rule: str, first_year: int, last_year: int) -> np.ndarray:
@@ -24,27 +62,27 @@ def expiries(rule: str, first_year: int, last_year: int) -> np.ndarray:
     ('2020-01-29', '2020-01-30')
     """
     years = range(first_year, last_year + 1)
-    if rule == "nymex_ng":
-        closed = holidays.financial_holidays("XNYS", years=years)
-        # The storm shut the stock exchange, but gas futures traded and expired as planned.
-        days = [day for day, name in closed.items() if "Sandy" not in name]
-        days += map(datetime.date.fromisoformat, _NYMEX_EXTRA_HOLIDAYS)
-    else:
-        days = list(holidays.country_holidays("GB", subdiv="ENG", years=years))
     deliveries = np.datetime64(f"{first_year}-02") + np.arange(12 * len(years))
-    offset = -_DAYS_BEFORE_DELIVERY[rule]
-    return np.busday_offset(deliveries.astype("datetime64[D]"), offset, "forward", holidays=days)
+    if rule == "nymex_ng":
+        stocks = np.array(list(holidays.financial_holidays("XNYS", years=years)), "datetime64[D]")
+        shut = [*np.setdiff1d(stocks, _NYMEX_OPEN), *_NYMEX_SHUT]
+        earlier = [deliveries < np.datetime64(month) for month in ("1996-02", "1997-06")]
+        days_before = np.select(earlier, [6, 5], 3)
+    else:
+        shut = list(holidays.country_holidays("GB", subdiv="ENG", years=years))
+        days_before = np.array(2)
+    return np.busday_offset(deliveries.astype("M8[D]"), -days_before, "forward", holidays=shut)
 
 
 def calendar_rolls(days: pd.DatetimeIndex, rule: str) -> pd.Series:
     """Says which rows are the first of a new contract under one of `RULES`."""
-    if rule in _DAYS_BEFORE_DELIVERY:
+    if rule in _EXCHANGES:
         last_days = expiries(rule, days[0].year, days[-1].year)
         contracts = np.searchsorted(last_days, days.to_numpy().astype("datetime64[D]"))
     elif rule == "none":
         contracts = np.zeros(len(days))
     else:
-        contracts = days.year * 12 + (days.month if rule == "monthly" else days.quarter)
+        contracts = (days.year * 12 + days.month - 1) // _MONTHS_A_PERIOD[rule]
     return pd.Series(np.diff(contracts, prepend=contracts[0]) != 0, days)
 
 
@@ -86,7 +124,60 @@ def find_rolls(
         notes.append(f"{name!r}: {count(rolls.sum(), 'roll')} by {origin}; {', '.join(told)}.")
     elif rule == "none" and "contract" in quotes and quotes.contract.nunique() > 1:
         notes.append(f"{name!r}: the rule none overrides the contract column; gaps count as moves.")
+    if rule != "none" and not by_contract:
+        _refuse_roll_jumps(name, quotes, (quotes.close - above).mask(rolls), rule)
     return rolls, previous
+
+
+def _refuse_roll_jumps(name: str, quotes: pd.DataFrame, moves: pd.Series, rule: str) -> None:
+    if found := roll_jumps(moves):
+        rows, fitting = found
+        finding = f"jumps as at a roll {rows}" + (f", which {rule} does not explain" * bool(rule))
+    elif not rule and "second" in quotes and len(quotes) >= _ROWS_OF_A_CURVE:
+        finding, fitting = "is one of several nearby contracts, so it rolls", "RULE"
+    else:
+        return
+    remedy = (
+        f"Say when it rolls, as with `rolls={fitting}`," if fitting else "Add a contract column,"
+    )
+    raise UserError(
+        f"{name!r} {finding}, and a change of contract is not a move. {remedy} or accept the "
+        f"jumps with `rolls=none`. The rules are {', '.join(RULES)}."
+    )
+
+
+def roll_jumps(moves: pd.Series) -> tuple[str, str] | None:
+    """Finds a row of the month, quarter or year whose moves are too large for chance.
+
+    This is Fisher's method on the ranks of the moves, so fat tails raise no alarm.
+
+    Returns:
+        Words for that row, and the rule that rolls on it, or "".
+    """
+    sizes = move_sizes(moves).abs()
+    surprise = -np.log(sizes.where(sizes > 0).rank(ascending=False, pct=True).to_numpy())
+    months, rows = (moves.index.year * 12 + moves.index.month - 1).to_numpy(), np.arange(len(moves))
+    known, found = ~np.isnan(surprise), []
+    for rule, length in _MONTHS_A_PERIOD.items():
+        periods = months // length
+        for side in ("left", "right"):
+            places = np.abs(rows - periods.searchsorted(periods, side)) - (side == "right")
+            counts = np.bincount(places[known], minlength=12)[:12]
+            sums = np.bincount(places[known], surprise[known], minlength=12)[:12]
+            excess = np.maximum(sums / np.maximum(counts, 1), 1)
+            # Chernoff's bound on minus the log of the chance of such a sum.
+            for place, evidence in enumerate(counts * (excess - 1 - np.log(excess))):
+                is_mild_turn = place == 0 and excess[place] < _MILD_EXCESS
+                if evidence > (_EVIDENCE_AT_THE_TURN if is_mild_turn else _EVIDENCE):
+                    found.append((evidence, rule, side, place))
+    if not found:
+        return None
+    _, rule, side, place = max(found)
+    fitting = {(rule, "left", 0): rule, ("monthly", "right", 0): "ice_nbp"}
+    fitting["monthly", "right", 1] = "nymex_ng"
+    end = "start" if side == "left" else "end"
+    words = f"on row {place + 1} from the {end} of each {rule.removesuffix('ly')}"
+    return words, fitting.get((rule, side, place), "")
 
 
 def _contract_rolls(name: str, contracts: pd.Series) -> pd.Series:
@@ -95,7 +186,7 @@ def _contract_rolls(name: str, contracts: pd.Series) -> pd.Series:
     if len(rolls) > 20 and rolls.mean() > 0.5:
         raise UserError(
             f"The contract of {name!r} changes on most rows, which leaves no moves within one. "
-            "Keep one contract a day, or ignore the column with --rolls=none or --data_rolls=none."
+            "Keep one contract a day, or ignore the column with `rolls=none`."
         )
     return rolls
 

@@ -21,6 +21,7 @@ _DATES_IN_A_PREAMBLE = 4
 class Table(Columns):
     """The dated rows of a grid, with each row's date and its time of day, or ""."""
 
+    date_column: int
     days: pd.Series
     times: pd.Series
 
@@ -41,7 +42,7 @@ def _blocks(grid: Grid, notes: list[str]) -> list[tuple[Grid, int]]:
         raise UserError(f"{grid.label} is empty. Export it again.")
     cells = grid.cells.copy()
     for column, opening in cells.head(100).items():
-        headings = opening[opening.str.match(r"(?i)[a-z]")].unique()
+        headings = opening[opening.str.match(r"[^\d]")].unique()
         if any(names.role(cell) in ("date", "published") for cell in headings):
             cells[column] = dates.spell_serials(cells[column])
     found = _date_columns(cells)
@@ -115,14 +116,20 @@ def _table(grid: Grid, date: int, hints: Hints, notes: list[str]) -> Table:
     # A long table repeats each date for every asset.
     written = cells[date].loc[rows]
     distinct = written.drop_duplicates()
-    days = written.map(dates.parse_dates(distinct, grid.label, hints.date_order).set_axis(distinct))
+    parsed = dates.parse_dates(distinct, grid.label, hints.date_order)
+    local = dates.local_days(distinct, parsed, grid.label, *hints.time_zone)
+    days = written.map(local.set_axis(distinct))
     times = written.map(dates.times_of_day(distinct).set_axis(distinct))
-    table = Table(grid, hints, header[filled].to_dict(), body[filled], notes, days, times)
+    table = Table(grid, hints, header[filled].to_dict(), body[filled], notes, date, days, times)
     if len(skipped):
         table.note(f"skipped {count(len(skipped), 'row')} with no date, from row {skipped[0]}.")
     if empty := [name for name in header.drop(index=[date, *filled]) if name]:
         table.note(f"left out the empty {names.listed(empty)}.")
-    if (times != "").any():
+    if hints.date_order and not dates.fit_order(distinct, parsed, hints.date_order[0]):
+        table.note(f"the dates read one way only, so the order {hints.date_order[0]} was not used.")
+    if not local.equals(parsed):
+        table.note(f"took each date in the time zone {hints.time_zone[0]}.")
+    elif (times != "").any():
         table.note("took each date as it is written, whatever its time of day and offset.")
     return table
 
