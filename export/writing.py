@@ -11,6 +11,7 @@ import tensorflow as tf
 from export import versions
 from export.card import FORMAT_VERSION, package_versions
 from export.checks import check_export
+from export.gate import check_answers
 from export.server_settings import write_batching
 from export.warmup import write_warmup
 from zoo.errors import TrainingDiverged
@@ -50,6 +51,7 @@ def write_export(model: ServedModel, folder: Path, facts: dict[str, Any]) -> Non
 
 
 def publish(model: ServedModel, base: Path, facts: dict[str, Any]) -> Path:
+    check_answers(model, model.training_data)
     base.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=base.parent, prefix=".export-") as scratch:
         staged = Path(scratch) / "export"

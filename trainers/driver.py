@@ -15,6 +15,7 @@ from trainers.progress import progress_bars
 from zoo.config import Config
 from zoo.errors import TrainingDiverged, UserError
 from zoo.files import read_json, write_json, write_text
+from zoo.market.misprints import check_misprints
 from zoo.market.split import Split, SplitConfig
 from zoo.training.monitor import Monitor
 
@@ -56,6 +57,8 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
     """
     job = dataclasses.replace(job, run=job.run.named(job.run.name or job.trainer))
     split = job.split.resolve(job.data.dates)
+    rows = job.data.between(split.start, None)
+    check_misprints(rows)
     output = Path(job.run.output_dir).expanduser().absolute()
     models, run_parent = output / "models" / job.run.name, output / "runs" / job.run.name
     runs.require_writable(models, run_parent)
@@ -77,6 +80,7 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
             training, monitor = job.data.between(split.start, last), Monitor(folder, progress)
             try:
                 model = fit(training, monitor)
+                _check(model, rows)
                 if len(folders) == 1:
                     metrics = job.score(model, job.data, split)
                 facts = _facts(job, training, split, metrics)
@@ -107,6 +111,12 @@ def _facts(job: Training[Data], training: Data, split: Split, metrics: Metrics) 
         "runtime": runtime.settings(),
         "scores": metrics.get("scores", {}),
     }
+
+
+def _check(model: "ServedModel", rows: Data) -> None:
+    from export.gate import check_answers
+
+    check_answers(model, rows)
 
 
 def _save(

@@ -67,8 +67,9 @@ class ServedModel(keras.Model):
         """Puts what the model was trained on onto its card, and into its `.keras` file."""
         # Keras would otherwise track the rows and try to save them.
         object.__setattr__(self, "training_data", data)
-        reading = {"data_rolls": data.roll_rule} if getattr(data, "roll_rule", "") else {}
-        own = data.select(self.card.assets) if isinstance(data, Prices) else data
+        own, reading = data, {}
+        if isinstance(data, Prices):
+            own, reading = data.select(self.card.assets), {"data_rolls": data.roll_rule}
         origin = {
             "simulated": data.simulated,
             "train_start": data.dates[0],

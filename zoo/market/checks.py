@@ -46,7 +46,7 @@ def check_market(card: Card, data: Prices | Candles) -> None:
     """Refuses another market than the model's, or its own in other units or without its rolls."""
     if not len(data):
         raise UserError("The data has no rows up to that date. Choose a later one.")
-    if getattr(data, "accept_data", False) or (data.simulated and card.simulated):
+    if data.accept_data or (data.simulated and card.simulated):
         return
     prices = closes(_own(card, data))
     rule = card.flags.get("data_rolls")

@@ -28,7 +28,7 @@ def closes(data: Prices | Candles) -> Prices:
 
 def check_misprints(data: Prices | Candles, *, after: pd.Timestamp | None = None) -> None:
     """Refuses the first such price, of all or of those `after` a date, unless it is accepted."""
-    if getattr(data, "accept_data", False):
+    if data.accept_data:
         return
     prices = closes(data)
     previous, quoted = prices.previous.to_numpy(), prices.levels
