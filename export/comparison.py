@@ -13,6 +13,7 @@ from zoo.generators.scores.rolling import origins_after, score_origins
 from zoo.hedging import HEDGER, OptionConfig, backtest
 from zoo.hedging.periods import last_seen
 from zoo.market import Candles, Prices
+from zoo.market.checks import check_data
 from zoo.model import Model
 from zoo.stats.bootstrap import block_interval
 from zoo.stats.performance import sharpe
@@ -91,6 +92,8 @@ def compare(candidate: Model, incumbent: Model, data: Prices | Candles) -> Compa
     )
     if isinstance(data, Candles) != (incumbent.card["kind"] == "trader"):
         raise UserError("Traders are compared on candles, and other models on prices.")
+    for model in models:
+        check_data(model.card, data)
     if isinstance(data, Candles):
         return _traders(models, data, first)
     steps = min(model.card["horizon"] for model in models)

@@ -17,7 +17,7 @@ from zoo.trading import trader_request
 TERMS = {
     "generator": ("num_paths", "num_steps", "seed"),
     "hedger": ("strike", "days_left", "position", "average"),
-    "trader": ("position", "open"),
+    "trader": ("position", "open", "previous_close"),
 }
 
 

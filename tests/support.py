@@ -1,5 +1,6 @@
 """Shared by the tests: running a command, and finding the real market data."""
 
+import importlib.util
 import runpy
 import subprocess
 import sys
@@ -28,6 +29,14 @@ def run(module, *arguments, check=True):
     )
     assert not check or result.returncode == 0, result.stderr
     return result
+
+
+def run_here(module, *arguments):
+    """Runs a command in this process, which has TensorFlow already, and returns its exit code."""
+    argv = mock.patch.object(sys, "argv", [module, *map(str, arguments)])
+    with argv, pytest.raises(SystemExit) as stopped:
+        runpy.run_path(importlib.util.find_spec(module).origin, run_name="__main__")
+    return stopped.value.code or 0
 
 
 def parsed_by(module, *arguments):

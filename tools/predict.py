@@ -14,14 +14,14 @@ import pyarrow.csv
 from export import read_card, versions
 from export.client import TIMEOUT, connect
 from export.prediction import check_terms, predict_in_pieces
-from tools.serving.market import market_for
 from trainers import cli
+from trainers.inputs import market_for
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import to_csv
 from zoo.generators.config import SampleConfig
 from zoo.market.config import CandleConfig, DataConfig
-from zoo.market.split import parse_date
+from zoo.market.split import optional_date
 
 _STALE_DAYS = 7
 
@@ -56,6 +56,11 @@ class TermsConfig(SampleConfig):
         "Trader: today's open, when every row of --candles is a completed day. By default the "
         "last row is today, and only its open is read.",
     )
+    previous_close: float | None = setting(
+        None,
+        "Trader, with `open`: where today's contract closed on the last row. Asked for when today "
+        "may start a new contract.",
+    )
 
     def given(self, kind: str) -> dict[str, Any]:
         defaults = TermsConfig().to_dict()
@@ -75,14 +80,14 @@ def main(
 ) -> None:
     if not config.model:
         raise UserError("Name the model with --model=OUT/models/NAME.")
+    if not config.server:
+        cli.refuse_flags({"timeout"}, "it goes with --server")
     # A server may be on another version than this folder, so it is asked before any card is read.
     remote = connect(config.model, config.server, timeout=config.timeout) if config.server else None
     folder = remote.path if remote else versions.resolve(config.model)
     card = read_card(folder)
-    asked, market = terms.given(card["kind"]), market_for([card], data, candles)
-    market = market.between(None, parse_date("date", config.date) if config.date else None)
-    if not len(market):
-        raise UserError(f"The data has no row up to {config.date}. Choose a later --date.")
+    asked = terms.given(card.kind)
+    market = market_for([card], data, candles, optional_date("date", config.date))
     model = remote or connect(folder)
     for number, piece in enumerate(predict_in_pieces(model, market, **asked)):
         if number == 0:

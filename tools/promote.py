@@ -12,8 +12,8 @@ import pandas as pd
 
 import export
 from export import promotion, versions
-from tools.serving.market import market_for
-from trainers import cli
+from trainers import cli, flags
+from trainers.inputs import market_for
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.market.config import CandleConfig, DataConfig
@@ -59,13 +59,15 @@ class PromoteConfig(Config):
 
 
 def main(config: PromoteConfig, data: DataConfig, candles: CandleConfig) -> None:
+    if not (config.compare or config.if_better):
+        cli.refuse_flags(flags.names(data, candles), "only --compare and --if_better read data")
+    if config.compare or not (config.if_better or config.rollback or config.version):
+        cli.refuse_flags({"reason"}, "nothing is promoted, so nothing is logged")
     base = promotion.model_base(config.model)
     if config.compare or config.if_better:
         _compare(base, config, data, candles)
     elif config.rollback:
         promotion.roll_back(base, reason=config.reason)
-    elif config.version and (data.data or candles.candles):
-        raise UserError("--version alone reads no data. Add --compare or --if_better, or drop it.")
     elif config.version:
         promotion.promote(base, config.version, reason=config.reason)
     else:

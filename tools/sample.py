@@ -18,11 +18,11 @@ from trainers.progress import bar
 from trainers.runs import require_writable
 from zoo.config import Config, setting
 from zoo.errors import UserError
-from zoo.files import as_text, replacing
+from zoo.files import as_text, asset_columns, replacing
 from zoo.generators.config import SampleConfig
 from zoo.generators.sampling import current_history, draw
 from zoo.market.config import DataConfig
-from zoo.market.split import parse_date
+from zoo.market.split import optional_date
 
 FORMATS = (".csv", ".parquet", ".npy")
 
@@ -45,8 +45,7 @@ def main(tool: ToolConfig, config: SampleConfig, data: DataConfig) -> None:
         raise UserError(f"--output is {tool.output!r}; its name must end in {', '.join(FORMATS)}.")
     card = export.read_card(tool.model, kind="generator")
     refuse_overwriting(output, data_for(card, data).data)
-    prices = announce(prices_for([card], data))
-    prices = prices.between(None, parse_date("date", tool.date) if tool.date else None)
+    prices = announce(prices_for([card], data, optional_date("date", tool.date)))
     shape = (config.num_paths, (config.num_steps or card["horizon"]) + 1, len(card["assets"]))
     require_writable(output.parent)
     if 4 * math.prod(shape) > shutil.disk_usage(output.parent).free:
@@ -58,7 +57,7 @@ def main(tool: ToolConfig, config: SampleConfig, data: DataConfig) -> None:
         if output.suffix.lower() == ".npy":
             _write_array(scratch, pieces, shape)
         else:
-            _write_table(scratch, pieces, card["assets"])
+            _write_table(scratch, pieces, asset_columns(card.assets, ("as_of", "path", "step")))
     market = " of the simulated demo market" if prices.simulated else ""
     print(
         f"Wrote {shape[0]:,} paths{market} of {shape[1] - 1} steps from "

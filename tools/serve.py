@@ -22,13 +22,21 @@ from trainers import cli
 from zoo.errors import UserError
 
 POLL_SECONDS = 1.0
+_IDLE = {
+    "binary": {"image"},
+    "embedded": {"image", "batching", "start_timeout"},
+    "none": {"image", "start_timeout"},
+}
 
 
 def main(config: ServeConfig) -> None:
     if config.dockerfile:
+        idle = {"engine", "rest_port", "grpc_port", "host", "start_timeout"}
+        cli.refuse_flags(idle, "--dockerfile serves nothing")
         context = shlex.quote(str(write_context(config)))
         print(f"Build the image with: docker build --tag commodity-zoo-models {context}")
         return
+    cli.refuse_flags(_IDLE.get(config.engine, ()), f"--engine={config.engine} has no use for it")
     models = versions.in_use(config.output_dir)
     settings = write_settings(config.output_dir)
     if config.engine == "none":

@@ -5,7 +5,7 @@ Nothing here imports TensorFlow, so that help and mistakes are answered at once.
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from trainers import flags
 from trainers.runtime import ThreadsConfig, one_thread_an_op, pin_threads, silence_tensorflow
@@ -42,6 +42,17 @@ def run(main: Callable[..., int | None], *configs: type[Config] | tuple[str, typ
         say("Interrupted.")
         code = 130
     sys.exit(code)
+
+
+def refuse_flags(names: Collection[str], reason: str) -> None:
+    """Stops if the command line holds one of these flags, which would have no effect.
+
+    A flagfile may hold them, since one file serves many runs.
+    """
+    for argument in sys.argv[1:]:
+        name = argument.partition("=")[0].lstrip("-")
+        if argument.startswith("-") and (name in names or name.removeprefix("no") in names):
+            raise UserError(f"--{name} would have no effect: {reason}. Leave it out.")
 
 
 def describe(error: BaseException) -> str:

@@ -26,6 +26,11 @@ class ClusterConfig(Config):
         "", "Address of a Dask scheduler to run the jobs on. Its workers must see the same files."
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.workers and self.scheduler:
+            raise UserError("A `scheduler` brings its own workers. Leave `workers` out.")
+
 
 @contextlib.contextmanager
 def open_executor(cluster: ClusterConfig, *, threads: int) -> Iterator[concurrent.futures.Executor]:

@@ -1,15 +1,22 @@
 """Loads a command's data and says what was read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pandas as pd
+
+from trainers import cli, flags
+from zoo.cards import Card, TraderCard
 from zoo.errors import UserError
-from zoo.market.candles import Candles
-from zoo.market.config import DataConfig
-from zoo.market.prices import Prices
+from zoo.market import Candles, Prices
+from zoo.market.checks import check_data, check_market
+from zoo.market.config import CandleConfig, DataConfig
 
 Data = TypeVar("Data", Prices, Candles)
+# The flags that say how to read one kind of data and not the other.
+PRICE_FLAGS = flags.names(DataConfig) - flags.names(CandleConfig)
+CANDLE_FLAGS = flags.names(CandleConfig) - flags.names(DataConfig)
 
 
 def announce(data: Data) -> Data:
@@ -18,28 +25,63 @@ def announce(data: Data) -> Data:
     return data
 
 
-def data_for(card: Mapping[str, Any], data: DataConfig) -> DataConfig:
-    """Returns `data` or, if it names no file, the flags that the model's files were read with."""
-    flags = card.get("flags", {})
-    if data.data or not flags.get("data"):
-        return data
-    if missing := [name for name in flags["data"] if not Path(name).expanduser().is_file()]:
-        raise UserError(f"The model was trained on {missing[0]}, which is not there. Give --data.")
-    return DataConfig(**{name: flags[name] for name in data.to_dict() if name in flags})
+def data_for(card: Card, data: DataConfig) -> DataConfig:
+    """Returns `data`, with whatever it leaves open as it was when the model's files were read."""
+    remembered = data.remembering(card.flags, card.assets)
+    _require_files(card, "data", data.data, remembered.data)
+    return remembered
 
 
-def prices_for(cards: Sequence[Mapping[str, Any]], data: DataConfig) -> Prices:
-    """Loads prices to use with trained models, matched by name to the first one's assets.
+def prices_for(
+    cards: Sequence[Card], data: DataConfig, last: pd.Timestamp | None = None, **others: Any
+) -> Prices:
+    """Loads and checks the prices up to `last` for models of the same assets, in their order.
 
-    The demo market never stands in for the data of a model that was trained on real prices.
+    They are read as the first model's were. `others` are the command's other files, by flag.
     """
-    prices = data_for(cards[0], data).load()
+    return _checked(cards, data_for(cards[0], data).load(**others), last).select(cards[0].assets)
+
+
+def candles_for(
+    cards: Sequence[Card], candles: CandleConfig, last: pd.Timestamp | None = None
+) -> Candles:
+    """Loads and checks the candles up to `last` for traders, read as the first one's were."""
+    if candles.fundamentals and not any(TraderCard.of(card).fundamentals for card in cards):
+        raise UserError("This trader was trained without fundamentals. Leave --fundamentals out.")
+    remembered = candles.remembering(cards[0].flags)
+    _require_files(cards[0], "candles", *(filter(None, [c.candles]) for c in (candles, remembered)))
+    return _checked(cards, remembered.load(), last)
+
+
+def market_for(
+    cards: Sequence[Card], data: DataConfig, candles: CandleConfig, last: pd.Timestamp | None = None
+) -> Prices | Candles:
+    """Loads whichever data the models read, for the commands that take any kind."""
+    if isinstance(cards[0], TraderCard):
+        cli.refuse_flags(PRICE_FLAGS, "a trader reads --candles")
+        return candles_for(cards, candles, last)
+    cli.refuse_flags(CANDLE_FLAGS, f"a {cards[0].kind} reads --data")
+    return prices_for(cards, data, last)
+
+
+def _require_files(card: Card, flag: str, given: Iterable[str], files: Iterable[str]) -> None:
+    files = list(files)
+    # The demo market never stands in for real prices.
+    if not files and not card.simulated:
+        raise UserError(f"This model was not trained on the demo market. Give its --{flag}.")
+    for name in set(files) - set(given):
+        if not Path(name).expanduser().is_file():
+            raise UserError(f"The model was trained on {name}, which is not there. Give --{flag}.")
+
+
+def _checked(cards: Sequence[Card], data: Data, last: pd.Timestamp | None) -> Data:
+    if last is not None and last < data.dates[0]:
+        raise UserError(f"The data has no row up to {last:%Y-%m-%d}. Choose a later date.")
     for card in cards:
-        if prices.simulated and not card.get("simulated"):
-            raise UserError(
-                "This model was not trained on the demo market. Give its prices in --data."
-            )
-    return prices.select(cards[0]["assets"])
+        # Later rows are no part of the answer, but they too tell which market this is.
+        check_market(card, data)
+        check_data(card, data.between(None, last))
+    return data.between(None, last)
 
 
 def refuse_overwriting(output: str | Path, inputs: Sequence[str]) -> None:

@@ -14,8 +14,8 @@ from export import versions
 from export.card import package_versions
 from trainers import cli, runs
 from trainers.executor import ClusterConfig, open_executor
-from trainers.flags import to_flagfile
-from trainers.inputs import announce
+from trainers.flags import names, to_flagfile
+from trainers.inputs import CANDLE_FLAGS, PRICE_FLAGS, announce
 from trainers.plan import MATRIX, VALIDATION, PipelineConfig, Plan
 from trainers.progress import bar
 from trainers.stages import Outcome, Stage, run_stages
@@ -42,7 +42,7 @@ MODELS: dict[str, type[Config]] = {**GENERATORS, "hedger": HedgerConfig, "dqn": 
 
 
 def main(*configs: Any) -> int:
-    data, candles, split, output, pipeline, _, scoring, cluster = configs[: len(SHARED)]
+    data, candles, split, output, pipeline, paths, scoring, cluster = configs[: len(SHARED)]
     models = dict(zip(MODELS, configs[len(SHARED) :], strict=True))
     plan = Plan(
         pipeline=pipeline,
@@ -55,6 +55,7 @@ def main(*configs: Any) -> int:
         scoring=scoring,
         output=output,
     )
+    _refuse_idle_flags(plan, models, paths)
     flagfile = to_flagfile([c for c in configs[: len(SHARED)] if c is not cluster])
     flagfile += "".join(to_flagfile([config], f"{name}.") for name, config in models.items())
     stages, digests = _read_and_plan(plan)
@@ -75,15 +76,38 @@ def main(*configs: Any) -> int:
     return 1 if failed else 0
 
 
+def _refuse_idle_flags(plan: Plan, models: dict[str, Any], paths: PathConfig) -> None:
+    """Refuses the flags of whatever this run does not train."""
+    pipeline = plan.pipeline
+    trained = [*pipeline.generators, *["hedger"] * pipeline.hedge] * plan.reads_prices
+    trained += ["dqn"] * plan.reads_candles
+    for name in models.keys() - trained:
+        cli.refuse_flags(names(models[name], prefix=f"{name}."), f"this run trains no {name}")
+    if not plan.reads_prices:
+        idle = PRICE_FLAGS | names(PipelineConfig, PathConfig, ScoreConfig) - {"steps"}
+        cli.refuse_flags(idle, "it goes with --data")
+    if not plan.reads_candles:
+        cli.refuse_flags(CANDLE_FLAGS, "it goes with --candles")
+    if not pipeline.hedge:
+        cli.refuse_flags({"cases"}, "this run trains no hedger")
+    if pipeline.cases:
+        terms = {"hedger.payoff", "hedger.underlying", "hedger.instruments"}
+        if not any(case.startswith("spread:") for case in pipeline.cases):
+            terms.add("hedger.weights")
+        cli.refuse_flags(terms, "--cases names the options")
+    for flag, value in {**vars(paths), "steps": pipeline.steps}.items():
+        if all(getattr(models[name], flag, None) != value for name in trained):
+            cli.refuse_flags({flag}, f"each model is given its own, as in --NAME.{flag}")
+
+
 def _read_and_plan(plan: Plan) -> tuple[list[Stage], list[str]]:
-    wants_prices, wants_candles = plan.data.data, plan.candles.candles or plan.candles.fundamentals
     stages, digests = [], []
-    if wants_prices or not wants_candles:
-        prices = announce(plan.data.load())
+    if plan.reads_prices:
+        prices = announce(plan.data.load(**plan.candles.files()))
         stages += plan.price_stages(prices)
         digests.append(prices.digest())
-    if wants_candles or not wants_prices:
-        candles = announce(plan.candles.load())
+    if plan.reads_candles:
+        candles = announce(plan.candles.load(**plan.data.files()))
         stages += plan.trading_stages(candles)
         digests.append(candles.digest())
     return stages, digests

@@ -14,6 +14,7 @@ from zoo.hedging import HedgerConfig
 from zoo.hedging.contract import Contract
 from zoo.market import Candles, Prices
 from zoo.market.config import CandleConfig, DataConfig
+from zoo.market.misprints import check_misprints
 from zoo.market.split import SplitConfig
 from zoo.trading import TraderConfig
 
@@ -29,8 +30,8 @@ class PipelineConfig(Config):
     cases: tuple[str, ...] = setting(
         (),
         "Options to hedge, in place of the one that --hedger.payoff names: call:ASSET, put:ASSET, "
-        "asian:ASSET, proxy:ASSET:INSTRUMENT or spread:ASSET:ASSET. The first decides the "
-        "recommendation.",
+        "asian:ASSET, proxy:ASSET:INSTRUMENT or spread:ASSET:ASSET, which takes --hedger.weights. "
+        "The first decides the recommendation.",
     )
     recommend: bool = setting(
         True,
@@ -52,8 +53,16 @@ class Plan:
     scoring: ScoreConfig
     output: OutputConfig
 
+    @property
+    def reads_prices(self) -> bool:
+        return bool(self.data.data or not (self.candles.candles or self.candles.fundamentals))
+
+    @property
+    def reads_candles(self) -> bool:
+        return bool(self.candles.candles or self.candles.fundamentals or not self.data.data)
+
     def trading_stages(self, candles: Candles) -> list[Stage]:
-        self.split.resolve(candles.dates)
+        check_misprints(candles.between(self.split.resolve(candles.dates).start, None))
         arguments = (self.trader, self.candles, self.split, self.output.named("dqn"), candles)
         return [Stage("dqn", jobs.train_trader, arguments)]
 
@@ -65,6 +74,7 @@ class Plan:
             raise UserError(f"--generators is empty. Name some of {', '.join(GENERATORS)}.")
         dates = self.split.resolve(prices.dates)
         training = prices.between(dates.start, dates.train_end)
+        check_misprints(prices.between(dates.start, None))
         stages = []
         for name in names:
             check_trainable(self.generators[name], training)
@@ -112,5 +122,6 @@ def _case(text: str, config: HedgerConfig) -> HedgerConfig:
                 plain, payoff="call", underlying=(asset,), instruments=(proxy,)
             )
         case ["spread", first, second]:
-            return dataclasses.replace(plain, payoff="spread", underlying=(first, second))
+            terms = {"underlying": (first, second), "weights": config.weights}
+            return dataclasses.replace(plain, payoff="spread", **terms)
     raise UserError(f"--cases holds {text!r}. Write call:gas, proxy:gas:coal or spread:gas:coal.")

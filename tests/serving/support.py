@@ -1,11 +1,5 @@
-import importlib.util
-import runpy
 import shutil
-import sys
 import time
-from unittest import mock
-
-import pytest
 
 from export import versions
 from zoo.files import read_json, write_json
@@ -29,11 +23,3 @@ def eventually(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.1)
-
-
-def run_here(module, *arguments):
-    """Runs a command in this process, which has TensorFlow already, and returns its exit code."""
-    argv = mock.patch.object(sys, "argv", [module, *map(str, arguments)])
-    with argv, pytest.raises(SystemExit) as stopped:
-        runpy.run_path(importlib.util.find_spec(module).origin, run_name="__main__")
-    return stopped.value.code or 0

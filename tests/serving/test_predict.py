@@ -6,7 +6,8 @@ import pytest
 
 import export
 from export.prediction import predict
-from tests.serving.support import publish, run_here
+from tests.serving.support import publish
+from tests.support import run_here
 from zoo.generators import sampling
 from zoo.market import demo_candles, demo_prices
 

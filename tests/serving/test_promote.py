@@ -7,7 +7,8 @@ import pytest
 import export
 from export import promotion, versions
 from export.comparison import compare, first_unseen
-from tests.serving.support import publish, run_here
+from tests.serving.support import publish
+from tests.support import run_here
 from zoo.errors import UserError
 from zoo.hedging import HEDGER, backtest
 from zoo.market import demo_candles, demo_prices
@@ -123,7 +124,7 @@ def test_traders_are_compared_by_their_sharpe_ratios(models):
         ({}, ["--compare", "--version=1", "--against=1"], "no rival"),
         ({}, ["--version=9"], "Choose one of 1, 2"),
         ({}, ["--version=1", "--rollback"], "Give one of"),
-        ({}, ["--version=1", "--data=prices.csv"], "reads no data"),
+        ({}, ["--version=1", "--data=prices.csv"], "--data would have no effect"),
     ],
 )
 def test_mistakes(base, models, capsys, card, flags, message):

@@ -12,8 +12,8 @@ from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 from export import promotion
 from export.server_settings import MODEL_BATCHING
-from tests.serving.support import eventually, publish, run_here
-from tests.support import run
+from tests.serving.support import eventually, publish
+from tests.support import run, run_here
 from tools.serving import tf_serving
 from tools.serving.config import IMAGE, ServeConfig
 from tools.serving.launch import background_server

@@ -164,7 +164,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(finished, flags, 
 
 
 def test_a_model_that_diverges_is_reported_and_the_others_finish(flags, tmp_path):
-    arguments = [*flags[:-1], "--cegen.learning_rate=1e38", "--norecommend", "--workers=1"]
+    arguments = [*flags[:-4], "--cegen.learning_rate=1e38", "--norecommend", "--workers=1"]
     result = run("trainers.pipeline", *arguments, f"--output_dir={tmp_path}", check=False)
     assert result.returncode == 1
     assert "error: cegen: The cegen loss stopped being finite" in result.stderr

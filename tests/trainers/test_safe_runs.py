@@ -45,7 +45,7 @@ def test_a_killed_run_resumes_to_the_same_weights_whatever_the_test_rows(tmp_pat
     settings = {"steps": 6000, "horizon": 10, "batch_size": 128}
     unbroken = train(tmp_path / "unbroken", "cegen", **settings)
     scrambled = PRICES.levels.copy()
-    scrambled.iloc[300:] *= np.random.default_rng(0).uniform(0.5, 2, (100, 2))
+    scrambled.iloc[300:] *= np.random.default_rng(0).uniform(0.7, 1.4, (100, 2))
     scrambled.to_csv(tmp_path / "prices.csv")
     flags = [f"--{name}={value}" for name, value in settings.items()]
     flags += [

@@ -53,6 +53,10 @@ class SplitConfig(Config):
         return Split(training[0], training[-1], dates[-1])
 
 
+def optional_date(name: str, text: str) -> pd.Timestamp | None:
+    return parse_date(name, text) if text else None
+
+
 def parse_date(flag: str, text: str) -> pd.Timestamp:
     """Reads a date flag. Only ISO is taken, since 01/02/2020 reads both ways."""
     try:
