@@ -33,7 +33,7 @@ def _macd(prices: pd.Series) -> pd.Series:
 def _bollinger(prices: pd.Series) -> pd.Series:
     """Fades a break of the 20-day, two-deviation bands until the price crosses their middle."""
     window = prices.rolling(20)
-    stretch = (prices - window.mean()) / window.std()
+    stretch = (prices - window.mean()) / window.std(ddof=0)
     crossed = stretch * stretch.shift() <= 0
     events = np.select([stretch > 2, stretch < -2, crossed], [-1, 1, 0], np.nan)
     return pd.Series(events).ffill().fillna(0)
