@@ -12,6 +12,7 @@ from zoo.market.candles import Candles
 from zoo.market.config import CandleConfig
 from zoo.market.split import Split, SplitConfig
 from zoo.trading import TraderConfig, fit_trader
+from zoo.trading.requests import last_current, require_current
 from zoo.training.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -31,6 +32,9 @@ def train(
     show_progress: bool = False,
 ) -> Path:
     """Trains, tests and exports one ensemble on `candles`, which were read from `data`."""
+    if data.accept_data:
+        candles = candles.between(None, min(last_current(candles), default=None))
+    require_current(candles, candles.dates[-1], "set `accept_data` to end the test")
     pretrain, dates = (pretrain or PretrainConfig()).pinned(), split.resolve(candles.dates)
     generated = pretrain.generate(candles.between(dates.start, dates.train_end), run.seed)
 

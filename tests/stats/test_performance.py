@@ -29,7 +29,7 @@ def test_a_series_is_deflated_with_its_raw_kurtosis():
 
 def test_sharpe_is_zero_for_a_series_that_never_varies():
     pnl = np.column_stack([np.full(3, 0.1), [1.0, 2.0, 3.0]])
-    np.testing.assert_allclose(sharpe(pnl), [0, 2 * 252**0.5])
+    np.testing.assert_allclose(sharpe(pnl, 252), [0, 2 * 252**0.5])
 
 
 def test_drawdown_counts_a_first_days_loss_and_a_later_peak():

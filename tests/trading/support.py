@@ -20,6 +20,13 @@ def candles_of(opens, closes, gaps):
     return Candles(bars.astype(float), gaps, gaps != 0, pd.DataFrame(index=dates))
 
 
+def every_day(candles):
+    """Dates the same rows seven days a week."""
+    dates = pd.date_range(candles.dates[0], periods=len(candles), name="date")
+    tables = ("bars", "gaps", "rolls", "fundamentals")
+    return dataclasses.replace(candles, **{k: getattr(candles, k).set_axis(dates) for k in tables})
+
+
 def scrambled(candles, date):
     """Redraws all that is unknown at the open of `date`."""
     random, row = np.random.default_rng(1), candles.dates.get_loc(date)
@@ -31,5 +38,5 @@ def scrambled(candles, date):
     gaps.iloc[row + 1 :] = random.normal(0, 30, later) * rolls.iloc[row + 1 :]
     fundamentals.iloc[row + 1 :] = random.normal(0, 30, (later, fundamentals.shape[1]))
     return dataclasses.replace(
-        candles, bars=bars, gaps=gaps, rolls=rolls, fundamentals=fundamentals
+        candles, bars=bars, gaps=gaps, rolls=rolls, fundamentals=fundamentals, accept_data=True
     )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tests.trading.support import every_day
 from zoo.market import demo_candles
 from zoo.stats.performance import sharpe
 from zoo.trading.actors import Actors, explore
@@ -36,15 +37,17 @@ def started(days, episode_days, sharpe_weight=0.0, noise=0.0):
     return environment
 
 
-@pytest.mark.parametrize("weight", [0.0, 0.5])
-def test_rewards_are_the_ledgers_pnl_and_a_sharpe_ratio_at_the_end(days, weight):
+@pytest.mark.parametrize(("weight", "year"), [(0.0, 252), (0.5, 252), (0.5, 365)])
+def test_rewards_are_the_ledgers_pnl_and_a_sharpe_ratio_at_the_end(weight, year):
+    candles = every_day(CANDLES) if year == 365 else CANDLES
+    days = TrainingDays.of(candles, Scaler(13), None, adapt=True)
     positions = np.random.default_rng(0).integers(-1, 2, len(days.rows))
     positions[-1] = 1
     environment = started(days, len(positions), weight)
     steps = [environment.step(tf.constant([position + 1], tf.int32)) for position in positions]
     rewards = np.array([step.reward[0] for step in steps])
     pnl = Ledger.of(CANDLES, days.rows, None).pnl(positions)
-    rewards[-1] -= weight * sharpe(pnl / days.scale)
+    rewards[-1] -= weight * sharpe(pnl / days.scale, year)
     assert days.ledger.roll_costs @ np.abs(positions) > 0
     np.testing.assert_allclose(rewards * days.scale, pnl, atol=1e-4)
     assert [bool(step.is_last()) for step in steps] == [False] * (len(steps) - 1) + [True]
@@ -65,7 +68,7 @@ def test_three_step_returns_stop_at_the_episodes_end_and_cover_all_first_actions
     for position in [*positions, 1, -1, 1]:
         actors.step(environment.current_time_step(), tf.constant([position + 1]), values)
         folded.append(actors.experience(values))
-    fields = {name: value[:5] for name, value in vars(days.ledger).items()}
+    fields = {name: value[:5] for name, value in vars(days.ledger).items() if np.ndim(value)}
     episode = dataclasses.replace(days.ledger, **fields)
 
     def three_steps(day, first):

@@ -1,19 +1,13 @@
-import dataclasses
-
 import numpy as np
-import pandas as pd
 import pytest
 
 from tests.trading.support import scrambled
-from zoo.errors import UserError
 from zoo.market import demo_candles
-from zoo.trading import trader_request
 from zoo.trading.days import tensors
 from zoo.trading.features import MARKET_FEATURES, Scaler, raw_features
-from zoo.trading.requests import HISTORY_LENGTH, answerable, market_inputs, with_derived
+from zoo.trading.requests import HISTORY_LENGTH, market_inputs, with_derived
 
 CANDLES = demo_candles().between("2017-01-01", "2017-12-01")
-CARD = {"closes_only": False, "derived": ["carry"], "fundamentals": ["storage", "roll_carry"]}
 
 
 def test_features_match_their_definitions_in_pandas():
@@ -77,29 +71,3 @@ def test_inputs_hold_nothing_unknown_at_the_open():
         for candles in (CANDLES, scrambled(CANDLES, CANDLES.dates[150]))
     )
     np.testing.assert_equal(clean, dirty)
-
-
-def test_todays_request_is_the_same_from_a_last_row_or_a_stated_open():
-    candles = CANDLES.between(None, "2017-11-15")
-    whole = trader_request(candles, CARD, position=-1)
-    opened = trader_request(
-        candles.between(None, "2017-11-14"), CARD, position=-1, open=candles.bars.open.iloc[-1]
-    )
-    for name in ("candles", "open", "position"):
-        np.testing.assert_array_equal(whole[name], opened[name])
-    np.testing.assert_allclose(whole["candles"][0], candles.adjusted()[-68:-1], rtol=1e-6)
-    np.testing.assert_allclose(whole["fundamentals"][0, :, 0], candles.fundamentals.storage[-67:])
-
-
-def test_a_request_that_cannot_be_built_says_why():
-    stale = CANDLES.fundamentals.where(pd.Series(CANDLES.dates < "2017-11-01", CANDLES.dates))
-    stale = dataclasses.replace(CANDLES, fundamentals=stale)
-    assert not answerable(stale)[-1]
-    for candles, card, message in [
-        (stale, CARD, "'storage' has no current value"),
-        (CANDLES.between("2017-11-01", None), CARD, "needs 67 completed days"),
-        (CANDLES, {**CARD, "fundamentals": ["wind"]}, "needs the fundamentals 'wind'"),
-        (CANDLES, {**CARD, "closes_only": True}, "trained on closes alone"),
-    ]:
-        with pytest.raises(UserError, match=message):
-            trader_request(candles, card)

@@ -91,4 +91,4 @@ def test_nbp_roll_table(rolls, cost, position, total, ratio):
     pnl = Ledger.of(candles, rows, cost).pnl(np.full(len(rows), position))
     assert len(rows) == 2581
     assert pnl.sum() == pytest.approx(total, abs=0.005)
-    assert f"{sharpe(pnl):.{len(ratio.split('.')[1])}f}" == ratio
+    assert f"{sharpe(pnl, 252):.{len(ratio.split('.')[1])}f}" == ratio

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.trading.support import APEX, DQN, candles_of, scrambled
+from tests.trading.support import APEX, DQN, candles_of, every_day, scrambled
 from tools.benchmarks.trading_markets import planted_market
 from zoo.errors import UserError
 from zoo.files import plain
 from zoo.report.figures import to_png
 from zoo.report.parts import Plot
 from zoo.report.trading import section
-from zoo.trading import AccountConfig, StudyConfig, walk_forward
+from zoo.trading import AccountConfig, StudyConfig, fit_trader, walk_forward
 from zoo.trading import study as study_module
 from zoo.trading.rules import rule_positions
-from zoo.trading.scoring import evaluate
+from zoo.trading.scoring import decision_rows, evaluate
 from zoo.trading.study import plan_study
 
 CANDLES = planted_market("storage", 1_000, seed=2).candles
@@ -77,7 +77,7 @@ def test_learners_are_flat_while_a_fundamental_is_missing():
     result = walk_forward(dataclasses.replace(CANDLES, fundamentals=fundamentals), DQN, study)
     assert not result.positions["1952-03-01":"1952-04-03"].any(axis=None)
     assert result.positions.regression["1952-04-04":].all()
-    assert result.metrics["blind_days"] == 21 + 3
+    assert result.metrics["blind_days"] == result.metrics["scores"]["blind_days"] == 21 + 3
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,43 @@ def test_rules_on_a_spike_that_decays():
     assert rule_positions("macd", candles)[[40, 41, -1]].tolist() == [1, 1, -1]
     rolled = candles_of(prices + 9 * (np.arange(48) >= 30), prices, 9 * (np.arange(48) == 30))
     assert (rule_positions("bollinger", rolled) == rule_positions("bollinger", candles)).all()
+
+
+def test_bollinger_bands_are_two_population_deviations_wide():
+    prices = np.r_[50 + np.tile([1, -1], 15), 52.33]
+    window = prices[-20:]
+    assert 2 * window.std() < prices[-1] - window.mean() < 2 * window.std(ddof=1)
+    assert rule_positions("bollinger", candles_of(prices, prices, 0))[-2:].tolist() == [0, -1]
+
+
+def test_a_market_that_trades_every_day_has_a_year_of_365():
+    rows, positions = np.arange(900), np.random.default_rng(0).integers(-1, 2, (900, 1))
+    five, seven = (
+        evaluate(candles, rows, {"ensemble": positions}, AccountConfig())["strategies"]["ensemble"]
+        for candles in (CANDLES, every_day(CANDLES))
+    )
+    daily = np.diff(seven["equity"], prepend=0)
+    assert seven["sharpe"] == pytest.approx(365**0.5 * daily.mean() / daily.std(ddof=1), rel=1e-5)
+    for name in ("sharpe", "interval", "late_sharpe", "liquid_sharpe"):
+        np.testing.assert_allclose(seven[name], five[name] * (365 / 252) ** 0.5, err_msg=name)
+    assert seven["turnover"] == pytest.approx(five["turnover"] * 365 / 252)
+    assert seven["deflated_sharpe"] == five["deflated_sharpe"]
+    assert list(seven["by_year"]) == [1950, 1951], "170 days are under half a year"
+
+
+def test_a_fundamental_that_has_ended_stops_whatever_needs_its_later_values():
+    fundamentals = CANDLES.fundamentals.copy()
+    fundamentals.loc["1953-03-01":, "demand"] = np.nan
+    ended = dataclasses.replace(CANDLES, fundamentals=fundamentals)
+    for attempt in (
+        lambda: fit_trader(DQN, ended),
+        lambda: decision_rows(ended, "1952-01-01", None),
+        lambda: plan_study(ended, STUDY),
+    ):
+        with pytest.raises(UserError, match="'demand' has no current value after 1953-02-27"):
+            attempt()
+    rows, _ = plan_study(ended, dataclasses.replace(STUDY, last_year=1952))
+    assert ended.dates[rows[-1]] == pd.Timestamp("1952-12-31")
 
 
 def test_late_fills_and_thin_volume_expose_an_edge_that_cannot_be_traded():

@@ -11,8 +11,14 @@ from tools.benchmarks.trading_markets import planted_market
 from zoo.errors import UserError
 from zoo.generators import GbmConfig, fit_generator
 from zoo.market import Prices
-from zoo.stats.performance import sharpe
-from zoo.trading import TraderConfig, fit_trader, generated_candles, score_trader, trader_positions
+from zoo.trading import (
+    TraderConfig,
+    fit_trader,
+    generated_candles,
+    score_trader,
+    trader_positions,
+    trader_request,
+)
 from zoo.trading.attribution import explain, preference
 from zoo.trading.days import TrainingDays, tensors
 from zoo.trading.decisions import decide
@@ -35,7 +41,7 @@ def trader(request):
 
 def test_agents_find_a_planted_fundamental(trader):
     positions = follow(decide(trader, MARKET.candles, TEST_ROWS)[0])
-    earned = sharpe(Ledger.of(MARKET.candles, TEST_ROWS, 0.1).pnl(positions))
+    earned = Ledger.of(MARKET.candles, TEST_ROWS, 0.1).sharpe(positions)
     assert earned > 0.7 * MARKET.best_sharpe(TEST_ROWS) > 1
 
 
@@ -111,6 +117,17 @@ def test_a_later_row_changes_no_decision(trader):
     assert not clean.equals(dirty)
 
 
+def test_a_trader_refuses_a_misprinted_open_and_another_market(trader):
+    candles = MARKET.candles.between(None, MARKET.candles.dates[10_100])
+    close = candles.bars.close.iloc[-1]
+    with pytest.raises(UserError, match="looks like a misprint"):
+        trader_request(candles, trader.card, open=10 * close, previous_close=close)
+    other = dataclasses.replace(planted_market("storage", 10_100, seed=9).candles, simulated=False)
+    for use in (score_trader, explain):
+        with pytest.raises(UserError, match="not the market that the model trained on"):
+            use(trader, other, other.dates[10_000])
+
+
 def test_the_papers_update_learns_only_from_the_action_taken():
     config = TraderConfig(cost=0.1, members=2, all_actions=False, penalty=0, actors=4, steps=600)
     monitor = Monitor()
@@ -125,6 +142,9 @@ def test_pretraining_uses_a_generators_paths_and_refuses_one_that_saw_later_date
     assert np.abs(moves).max() < 6 * moves.std(), "the joins between paths are not moves"
     warm, cold = (fit_trader(DQN, SHORT, pretraining=paths) for paths in (generated, None))
     assert not np.array_equal(warm.network.kernels[0], cold.network.kernels[0])
+    other = planted_market("storage", len(SHORT), seed=9).candles
+    with pytest.raises(UserError, match="not the market that the model trained on"):
+        generated_candles(generator, other, seed=0)
     leaking = dataclasses.make_dataclass("Leaking", ["card"])
     with pytest.raises(UserError, match="would leak test dates"):
         generated_candles(leaking({**generator.card, "train_end": "1954-01-04"}), SHORT, seed=0)

@@ -22,7 +22,7 @@ from trainers.runtime import ThreadsConfig
 from zoo.config import setting
 from zoo.generators import GarchConfig, fit_generator
 from zoo.market import Candles, read_candles, read_prices
-from zoo.stats.performance import DAYS_A_YEAR, sharpe
+from zoo.stats.calendar import WEEKDAYS_A_YEAR
 from zoo.trading import StudyConfig, TraderConfig, fit_trader, generated_candles, walk_forward
 from zoo.trading.ledger import Ledger, follow
 from zoo.trading.requests import HISTORY_LENGTH
@@ -32,7 +32,7 @@ from zoo.trading.study import Backtest
 Rows = Iterator[dict[str, Any]]
 STUDIES = ("planted", "markets", "ideas")
 AGENTS = ("dqn", "apex")
-LONG, SHORT = 10_000, 4 * DAYS_A_YEAR
+LONG, SHORT = 10_000, 4 * WEEKDAYS_A_YEAR
 # Only the first period had a say in the defaults.
 NBP_PERIODS = ((2009, 2013), (2014, 2018), (2009, 2018))
 MARKETS = {
@@ -74,7 +74,7 @@ def planted(_: BenchmarkConfig) -> Rows:
                 training = candles.between(*candles.dates[[LONG - days, first - 1]])
                 trader = fit_trader(TraderConfig(agent=agent, cost=COST), training, seed=seed)
                 positions = follow(decide(trader, candles, rows)[0])
-                earned.append(float(sharpe(Ledger.of(candles, rows, COST).pnl(positions))))
+                earned.append(float(Ledger.of(candles, rows, COST).sharpe(positions)))
                 if STRENGTHS[feature]:
                     found = explain(trader, candles, candles.dates[first], days=40)
                     ranked_first += found["importance"].index[0] == feature

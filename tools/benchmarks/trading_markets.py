@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from zoo.market.candles import Candles
-from zoo.stats.performance import sharpe
 from zoo.trading.ledger import Ledger, follow
 from zoo.trading.requests import POSITIONS
 
@@ -35,7 +34,7 @@ class PlantedMarket:
         levels = itertools.combinations_with_replacement(np.linspace(-0.6, 1.4, 21), 2)
         leave, enter = np.array([pair for pair in levels if sum(pair) >= 0]).T[..., None]
         targets = np.where(np.abs(signal) > enter, np.sign(signal), held * (signal * held > leave))
-        return float(sharpe(Ledger.of(self.candles, rows, COST).pnl(follow(targets))).max())
+        return float(Ledger.of(self.candles, rows, COST).sharpe(follow(targets)).max())
 
 
 def planted_market(feature: str, days: int, seed: int) -> PlantedMarket:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from zoo.report import trading_plots as plots
 from zoo.report.parts import Plot, Section, Table
+from zoo.stats.calendar import WEEKDAYS_A_YEAR
 from zoo.trading.replaying import ENSEMBLE, MEMBERS
 
 Metrics = dict[str, Any]
@@ -120,7 +121,8 @@ def _results(metrics: Metrics) -> Table:
         f"Out of sample: {len(metrics['dates']):,} days and {metrics['rolls']} rolls, at a cost of "
         f"{cost} a unit. Means over runs. Low to high is the Sharpe ratio's 95% interval, and "
         f"yearly its mean over calendar years. P&L is {unit}, drawdown is on a capital of "
-        f"{metrics['capital']:,.2f}, and turnover is in units a year."
+        f"{metrics['capital']:,.2f}, and turnover is in units a year of "
+        f"{metrics['scores'].get('days_a_year', WEEKDAYS_A_YEAR)} days."
     )
     return Table("trading_results", caption, pd.DataFrame(rows).round(2))
 

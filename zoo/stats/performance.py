@@ -4,13 +4,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-DAYS_A_YEAR = 252
 
-
-def sharpe(pnl: np.ndarray) -> np.ndarray:
+def sharpe(pnl: np.ndarray, days_a_year: float = 252) -> np.ndarray:
     """Returns the annualised mean over the standard deviation, or 0 where P&L never varies.
 
-    >>> round(float(sharpe(np.array([1.0, 3.0]))) ** 2)  # 252 * 2**2 / 2
+    >>> round(float(sharpe(np.array([1.0, 3.0]), 252)) ** 2)  # 252 * 2**2 / 2
     504
     """
     mean = np.asarray(pnl.mean(axis=0), dtype=float)
@@ -18,7 +16,7 @@ def sharpe(pnl: np.ndarray) -> np.ndarray:
         return np.zeros_like(mean)
     varies = np.ptp(pnl, axis=0) > 0
     ratio = np.divide(mean, pnl.std(axis=0, ddof=1), out=np.zeros_like(mean), where=varies)
-    return ratio * DAYS_A_YEAR**0.5
+    return ratio * days_a_year**0.5
 
 
 def max_drawdown(pnl: np.ndarray, capital: float) -> np.ndarray:
@@ -59,7 +57,7 @@ def deflated_sharpe_of(pnl: np.ndarray, trials: int) -> float:
         return 0.0
     standard = (pnl - pnl.mean()) / pnl.std()
     return deflated_sharpe(
-        float(sharpe(pnl)) / DAYS_A_YEAR**0.5,
+        float(sharpe(pnl, days_a_year=1)),
         days=len(pnl),
         skew=float(np.mean(standard**3)),
         kurtosis=float(np.mean(standard**4)),

@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from zoo.market.candles import Candles
+from zoo.market.misprints import check_misprints
 from zoo.trading.config import AccountConfig, StudyConfig, TraderConfig
 from zoo.trading.pretraining import generated_candles
 from zoo.trading.replaying import score_trader, trader_positions
-from zoo.trading.requests import trader_request, training_rows, with_derived
+from zoo.trading.requests import require_current, require_rolls, training_rows, with_derived
 from zoo.trading.study import walk_forward
+from zoo.trading.today import trader_request
 from zoo.training.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -39,6 +41,9 @@ def fit_trader(
     It first trains on `pretraining`, if given: see `generated_candles`.
     """
     training_rows(candles)
+    check_misprints(candles)
+    require_current(candles, candles.dates[-1])
+    require_rolls(candles, config.derived)
     from zoo.trading.fitting import fit
 
     extended = with_derived(candles, config.derived)

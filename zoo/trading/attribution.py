@@ -9,14 +9,13 @@ import pandas as pd
 import shap
 
 from zoo.market.candles import Candles
-from zoo.stats.performance import DAYS_A_YEAR, sharpe
 from zoo.trading.days import tensors
 from zoo.trading.decisions import decide
 from zoo.trading.features import feature_names
-from zoo.trading.ledger import Ledger, follow, units_traded
+from zoo.trading.ledger import Ledger, follow
 from zoo.trading.replaying import ENSEMBLE
-from zoo.trading.requests import FRAMES, POSITIONS, answerable, as_trained
-from zoo.trading.scoring import Date, decision_rows
+from zoo.trading.requests import FRAMES, POSITIONS, answerable
+from zoo.trading.scoring import Date, traded_period
 from zoo.trading.trader import Trader
 from zoo.training.seeds import derive_seed
 
@@ -80,8 +79,7 @@ def explain(
     `importance` is the mean absolute SHAP value, largest first, with a column for all dates and
     one for each year. `agents` has a row for the ensemble and one for each member.
     """
-    candles = as_trained(candles, trader.card)
-    rows = decision_rows(candles, first, last)
+    candles, rows = traded_period(trader.card, candles, first, last)
     known = rows[answerable(candles)[rows]]
     spread = known[np.linspace(0, len(known) - 1, min(days, len(known))).round().astype(int)]
     values = shap_values(trader, candles, spread, seed)
@@ -93,12 +91,13 @@ def explain(
     positions = np.column_stack([ensemble, members])
     names = [ENSEMBLE, *(f"agent {member}" for member in range(members.shape[1]))]
     shares = zip(("short", "flat", "long"), POSITIONS, strict=True)
+    ledger = Ledger.of(candles, rows, trader.config.cost)
     agents = {
         "kept": [None, *(trader.kept.numpy() > 0).tolist()],
         **{f"{name} %": 100 * (positions == held).mean(axis=0) for name, held in shares},
         "with ensemble %": 100 * (positions == ensemble[:, None]).mean(axis=0),
-        "turnover": units_traded(positions) * DAYS_A_YEAR / len(rows),
-        "Sharpe": sharpe(Ledger.of(candles, rows, trader.config.cost).pnl(positions)),
+        "turnover": ledger.turnover(positions),
+        "Sharpe": ledger.sharpe(positions),
     }
     return {
         "shap": values,

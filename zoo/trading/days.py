@@ -7,7 +7,6 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.market.candles import Candles
-from zoo.stats.performance import sharpe
 from zoo.trading.features import Scaler, raw_features
 from zoo.trading.ledger import Ledger, follow
 from zoo.trading.requests import POSITIONS, market_inputs, training_rows
@@ -52,7 +51,7 @@ class TrainingDays:
     def score(self, values: tf.Tensor, margin: float) -> np.ndarray:
         """Returns each member's Sharpe ratio from acting on its values `[members, days, 3]`."""
         actions = actions_by_position(values, self.ledger.costs + margin, self.choices)
-        return sharpe(self.ledger.pnl(follow(positions_taken(actions, self.choices))))
+        return self.ledger.sharpe(follow(positions_taken(actions, self.choices)))
 
 
 def own_choices(candles: Candles) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from zoo.stats.performance import DAYS_A_YEAR
 from zoo.trading import tfagents
 from zoo.trading.days import TrainingDays
 from zoo.trading.ledger import day_pnl
@@ -74,7 +73,7 @@ class TradingEnvironment(tfagents.TFEnvironment):
         self._terms = tf.Variable(tf.zeros([MAX_DAYS, 4 + ACTIONS]))
         self._noise = tf.Variable(tf.zeros([NOISE_ROWS + largest_batch, width]))
         self._starts = tf.Variable(tf.zeros([NOISE_ROWS + batch_size], tf.int32))
-        self._days = tf.Variable(1)
+        self._days, self._root_year = tf.Variable(1), tf.Variable(1.0)
 
         self._clock = tf.Variable(0)
         self._age = tf.Variable(0)
@@ -96,6 +95,7 @@ class TradingEnvironment(tfagents.TFEnvironment):
         self._terms[:count].assign(np.column_stack([*amounts, days.choices]).astype(np.float32))
         self._features[:count].assign(days.features)
         self._days.assign(count)
+        self._root_year.assign(ledger.days_a_year**0.5)
         random = np.random.default_rng(derive_seed(seed, "environment"))
         self._noise.assign(self._noise_scale * random.standard_normal(self._noise.shape, "float32"))
         self._starts.assign(random.integers(count, size=self._starts.shape, dtype=np.int32))
@@ -157,4 +157,4 @@ class TradingEnvironment(tfagents.TFEnvironment):
     def _sharpe(self, total: tf.Tensor, squares: tf.Tensor) -> tf.Tensor:
         days = self._episode_days
         variance = tf.maximum(squares - tf.square(total) / days, 0.0) / (days - 1)
-        return DAYS_A_YEAR**0.5 * total / days * tf.math.rsqrt(variance + 1e-8)
+        return self._root_year * total / days * tf.math.rsqrt(variance + 1e-8)

@@ -5,7 +5,6 @@ from typing import Any
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.split import Split
-from zoo.stats.performance import sharpe
 from zoo.trading.decisions import decide
 from zoo.trading.ledger import Ledger, follow
 from zoo.trading.replaying import MEMBERS, score_trader
@@ -24,7 +23,7 @@ def score_holdout(trader: Trader, candles: Candles, split: Split) -> dict[str, A
         "asset": candles.name,
         "simulated": candles.simulated,
         "kept": trader.kept.numpy() > 0,
-        "in_sample_sharpe": sharpe(Ledger.of(training, rows, trader.config.cost).pnl(fitted)),
+        "in_sample_sharpe": Ledger.of(training, rows, trader.config.cost).sharpe(fitted),
     }
     if not split.has_test:
         return {**facts, "untested": "All rows were used for training."}

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from zoo.market.candles import Candles
+from zoo.stats.calendar import days_a_year
+from zoo.stats.performance import sharpe
 
 COST_RATE = 0.002
 
@@ -35,6 +37,7 @@ class Ledger:
         costs: Of each unit of change.
         roll_costs: Of closing and reopening a unit before the next fill; 0 with no roll.
         closing_costs: Of closing a unit at the next fill, which the last day pays.
+        days_a_year: How often the market trades.
     """
 
     dates: pd.DatetimeIndex
@@ -43,6 +46,7 @@ class Ledger:
     costs: np.ndarray
     roll_costs: np.ndarray
     closing_costs: np.ndarray
+    days_a_year: int
 
     @classmethod
     def of(
@@ -57,6 +61,7 @@ class Ledger:
             costs=unit_cost(prices[rows], cost),
             roll_costs=2 * unit_cost(closes[rows], cost) * candles.rolls.to_numpy()[rows + 1],
             closing_costs=unit_cost(prices[rows + 1], cost),
+            days_a_year=days_a_year(candles.dates[rows]),
         )
 
     def pnl(self, positions: np.ndarray, *, cost_multiple: float = 1.0) -> np.ndarray:
@@ -68,14 +73,13 @@ class Ledger:
         costs, holding = self.costs * cost_multiple, holding * cost_multiple
         return day_pnl(held, position, self.moves, costs, holding).T
 
+    def sharpe(self, positions: np.ndarray, *, cost_multiple: float = 1.0) -> np.ndarray:
+        return sharpe(self.pnl(positions, cost_multiple=cost_multiple), self.days_a_year)
 
-def units_traded(positions: np.ndarray) -> np.ndarray:
-    """Counts the units bought and sold from flat to flat, rolls aside.
-
-    >>> int(units_traded(np.array([1, -1, -1])))
-    4
-    """
-    return np.abs(np.diff(positions, axis=0, prepend=0, append=0)).sum(axis=0)
+    def turnover(self, positions: np.ndarray) -> np.ndarray:
+        """Returns the units bought and sold in a year, from flat to flat and rolls aside."""
+        units = np.abs(np.diff(positions, axis=0, prepend=0, append=0)).sum(axis=0)
+        return units * self.days_a_year / len(positions)
 
 
 def follow(targets: np.ndarray) -> np.ndarray:

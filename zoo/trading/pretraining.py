@@ -1,10 +1,16 @@
 """Generated prices for agents to learn from before they see real ones."""
 
+import dataclasses
+
 import pandas as pd
 
+from zoo.cards import Card
 from zoo.errors import UserError
 from zoo.market.candles import Candles
+from zoo.market.checks import check_market
+from zoo.market.misprints import closes
 from zoo.model import Model
+from zoo.stats.calendar import trading_week
 
 PATHS = 20
 PATH_DAYS = 500
@@ -25,11 +31,16 @@ def generated_candles(generator: Model, training: Candles, seed: int) -> Candles
             f"The generator was trained to {card['train_end']}, so it would leak test dates. "
             f"Train it with --train_end={last:%Y-%m-%d} or earlier."
         )
+    prices = closes(dataclasses.replace(training, name=card["assets"][0]))
+    marks = {"simulated": training.simulated, "accept_data": training.accept_data}
+    # The generator read the market as prices, so the hash of its rows says nothing of candles.
+    check_market(Card.of({**card, "data_hash": ""}), dataclasses.replace(prices, **marks))
     history = training.adjusted().close.to_numpy()[None, -card["history_length"] :, None]
     reply = generator.serve(history=history, num_paths=PATHS, num_steps=PATH_DAYS, seed=seed)
     paths = reply["paths"][0, :, :, 0].astype(float)
-    dates = pd.bdate_range(end=last, periods=PATHS * PATH_DAYS, name="date")
-    closes = pd.Series(paths[:, 1:].ravel(), dates)
-    gaps = (paths[:, :-1].ravel() - closes.shift()).fillna(0.0)
-    bars = pd.DataFrame({**dict.fromkeys(("open", "high", "low", "close"), closes), "volume": 0.0})
+    step = pd.offsets.CustomBusinessDay(weekmask=trading_week(training.dates))
+    dates = pd.date_range(end=last, periods=PATHS * PATH_DAYS, freq=step, name="date")
+    close = pd.Series(paths[:, 1:].ravel(), dates)
+    gaps = (paths[:, :-1].ravel() - close.shift()).fillna(0.0)
+    bars = pd.DataFrame({**dict.fromkeys(("open", "high", "low", "close"), close), "volume": 0.0})
     return Candles(bars, gaps, gaps != 0, pd.DataFrame(index=dates), True, simulated=True)

@@ -12,7 +12,7 @@ from zoo.trading.config import AccountConfig
 from zoo.trading.ledger import follow
 from zoo.trading.requests import POSITIONS, answerable, as_trained, market_inputs
 from zoo.trading.rules import LABELS, rule_positions
-from zoo.trading.scoring import Date, Positions, decision_rows, evaluate
+from zoo.trading.scoring import Date, Positions, evaluate, traded_period
 
 ENSEMBLE = "ensemble"
 MEMBERS = "single agents"
@@ -26,8 +26,7 @@ def trader_positions(
 
     Earlier rows serve as history. While a fundamental is missing the position is flat.
     """
-    candles = as_trained(candles, model.card)
-    rows = decision_rows(candles, first, last)
+    candles, rows = traded_period(model.card, candles, first, last)
     asked = rows[answerable(candles)[rows]]
     targets = np.zeros((len(candles), len(POSITIONS)), dtype=int)
     # Asking from all three positions lets whole stretches of days go in one request.

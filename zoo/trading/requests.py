@@ -32,6 +32,14 @@ def with_derived(candles: Candles, derived: Sequence[str]) -> Candles:
     return dataclasses.replace(candles, fundamentals=candles.fundamentals.assign(**wanted))
 
 
+def require_rolls(candles: Candles, derived: Sequence[str]) -> None:
+    if "carry" in derived and not candles.rolls.any():
+        raise UserError(
+            "`derived=carry` is the last roll's gap, and these candles never roll. Leave it out, "
+            "or set `rolls`."
+        )
+
+
 def prices_only(candles: Candles) -> Candles:
     return dataclasses.replace(candles, fundamentals=candles.fundamentals[[]])
 
@@ -57,6 +65,21 @@ def answerable(candles: Candles) -> np.ndarray:
     """Marks the rows that have a full history, and fundamentals on each day that is looked at."""
     known = candles.fundamentals.notna().all(axis=1).rolling(FRAMES).sum() == FRAMES
     return known.to_numpy() & (np.arange(len(candles)) >= HISTORY_LENGTH)
+
+
+def last_current(candles: Candles) -> pd.Series:
+    """Returns the last date on which each fundamental is current, the earliest first."""
+    return candles.fundamentals[::-1].notna().idxmax().sort_values()
+
+
+def require_current(candles: Candles, last: pd.Timestamp, remedy: str = "end the period") -> None:
+    """Stops if a fundamental has ended before `last`: the period would be cut short unseen."""
+    for name, end in last_current(candles).items():
+        if end < last:
+            raise UserError(
+                f"{name!r} has no current value after {end:%Y-%m-%d}, but is needed up to "
+                f"{last:%Y-%m-%d}. Bring `fundamentals` up to date, or {remedy} by then."
+            )
 
 
 def training_rows(candles: Candles) -> np.ndarray:
@@ -90,44 +113,3 @@ def market_inputs(candles: Candles, rows: np.ndarray) -> dict[str, np.ndarray]:
         # A hole further back than the frames is never read, but the signature wants numbers.
         inputs["fundamentals"] = candles.fundamentals.fillna(0.0).to_numpy(dtype=float)[past + 1]
     return {name: value.astype(np.float32) for name, value in inputs.items()}
-
-
-def trader_request(
-    candles: Candles, card: Mapping[str, Any], *, position: int = 0, open: float | None = None
-) -> dict[str, np.ndarray]:
-    """Builds today's request to a trader.
-
-    Args:
-        candles: The last row is today, and only its open is read.
-        card: The trader's.
-        position: Held now: -1, 0 or 1.
-        open: If given, every row is a completed day and today is the next weekday, which opens
-            at this price in the last row's contract, with the last row's fundamentals.
-    """
-    if position not in POSITIONS:
-        raise UserError(f"The position is {position}; it must be -1, 0 or 1.")
-    candles = as_trained(candles if open is None else _next_day(candles, open), card)
-    if len(candles) <= HISTORY_LENGTH:
-        raise UserError(
-            f"The trader needs {HISTORY_LENGTH} completed days before today, but the file has "
-            f"{len(candles) - 1}. Give a longer history."
-        )
-    recent = candles.fundamentals.tail(FRAMES)
-    if stale := list(recent.columns[recent.isna().any()]):
-        raise UserError(
-            f"{', '.join(map(repr, stale))} has no current value in the {FRAMES} days to "
-            f"{candles.dates[-1]:%Y-%m-%d}. Bring --fundamentals up to date."
-        )
-    inputs = market_inputs(candles, np.array([len(candles) - 1]))
-    return {**inputs, "position": np.array([position], dtype=np.int32)}
-
-
-def _next_day(candles: Candles, price: float) -> Candles:
-    dates = candles.dates.append(candles.dates[-1:] + pd.offsets.BDay())
-    return dataclasses.replace(
-        candles,
-        bars=candles.bars.reindex(dates, fill_value=price),
-        gaps=candles.gaps.reindex(dates, fill_value=0.0),
-        rolls=candles.rolls.reindex(dates, fill_value=False),
-        fundamentals=candles.fundamentals.reindex(dates, method="ffill"),
-    )

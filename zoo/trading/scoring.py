@@ -9,11 +9,12 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.files import plain
 from zoo.market.candles import Candles
+from zoo.market.checks import check_data
 from zoo.stats.bootstrap import block_interval
-from zoo.stats.performance import DAYS_A_YEAR, deflated_sharpe_of, max_drawdown, sharpe
+from zoo.stats.performance import deflated_sharpe_of, max_drawdown, sharpe
 from zoo.trading.config import AccountConfig
-from zoo.trading.ledger import Ledger, units_traded
-from zoo.trading.requests import HISTORY_LENGTH, answerable
+from zoo.trading.ledger import Ledger
+from zoo.trading.requests import HISTORY_LENGTH, answerable, as_trained, require_current
 
 COST_MULTIPLES = (0.0, 0.5, 1.0, 2.0, 4.0)
 MONTH = 21
@@ -24,15 +25,27 @@ Positions = Mapping[str, np.ndarray]
 
 def decision_rows(candles: Candles, first: Date, last: Date) -> np.ndarray:
     """Returns the consecutive rows from a period's first possible decision to its last."""
-    rows = np.arange(len(candles))[candles.dates.slice_indexer(first, last)]
-    rows = rows[answerable(candles)[rows] & (rows < len(candles) - 1)]
+    period = np.arange(len(candles) - 1)[candles.dates.slice_indexer(first, last)]
+    if len(period):
+        require_current(candles, candles.dates[period[-1]])
+    rows = period[answerable(candles)[period]]
     if len(rows) < MONTH:
         raise UserError(
             f"The period has {len(rows)} days to trade, and a score needs {MONTH}. Each needs "
             f"{HISTORY_LENGTH} rows before it, one after it and current fundamentals. Give a "
             "longer period or more data."
         )
-    return np.arange(rows[0], rows[-1] + 1)
+    return np.arange(rows[0], period[-1] + 1)
+
+
+def traded_period(
+    card: Mapping[str, Any], candles: Candles, first: Date, last: Date
+) -> tuple[Candles, np.ndarray]:
+    """Returns the candles as a trader reads them and its `decision_rows`, once both are checked."""
+    own = as_trained(candles, card)
+    rows = decision_rows(own, first, last)
+    check_data(card, candles.between(None, candles.dates[rows[-1] + 1]))
+    return own, rows
 
 
 def thin_days(volume: pd.Series, share: float) -> np.ndarray:
@@ -48,36 +61,40 @@ def evaluate(
     ledger = Ledger.of(candles, rows, config.cost)
     capital = config.capital or config.lot_size * (float(np.abs(ledger.prices).mean()) or 1.0)
     thin = thin_days(candles.bars.volume.iloc[rows], config.thin_volume)
+    year = ledger.days_a_year
     pnl = {name: ledger.pnl(positions) for name, positions in strategies.items()}
-    intervals, leads = _intervals(list(pnl.values()))
+    intervals, leads = _intervals(list(pnl.values()), year)
     figures = {}
     for index, (name, positions) in enumerate(strategies.items()):
-        daily, by_year = pnl[name], _by_year(pnl[name], ledger.dates)
+        daily, by_year = pnl[name], _by_year(pnl[name], ledger.dates, year)
         figures[name] = {
             "pnl": daily.sum(axis=0).mean(),
             "cash": daily.sum(axis=0).mean() * config.lot_size,
-            "sharpe": sharpe(daily).mean(),
+            "sharpe": sharpe(daily, year).mean(),
             "interval": intervals[index],
             "lead_interval": leads[index],
-            "run_sharpes": sharpe(daily),
+            "run_sharpes": sharpe(daily, year),
             "yearly_sharpe": np.mean(list(by_year.values())) if by_year else None,
             "by_year": by_year,
             "deflated_sharpe": np.mean([deflated_sharpe_of(x, config.trials) for x in daily.T]),
             "drawdown": max_drawdown(daily * config.lot_size, capital).mean(),
-            "turnover": units_traded(positions).mean() * DAYS_A_YEAR / len(rows),
-            "late_sharpe": sharpe(_filled_late(candles, rows, positions, config.cost)).mean(),
-            "liquid_sharpe": sharpe(daily[~thin]).mean() if not thin.all() else None,
+            "turnover": ledger.turnover(positions).mean(),
+            "late_sharpe": _late_sharpe(candles, rows, positions, config.cost).mean(),
+            "liquid_sharpe": sharpe(daily[~thin], year).mean() if not thin.all() else None,
             "by_cost": {
-                f"{multiple:g}": sharpe(ledger.pnl(positions, cost_multiple=multiple)).mean()
+                f"{multiple:g}": ledger.sharpe(positions, cost_multiple=multiple).mean()
                 for multiple in COST_MULTIPLES
             },
             "equity": daily.mean(axis=1).cumsum().round(6),
         }
+    blind_days = int((~answerable(candles)[rows]).sum())
     tested = next(iter(strategies))
     summary = ("sharpe", "interval", "deflated_sharpe", "pnl", "drawdown", "turnover")
     scores = {
         **{key: figures[tested][key] for key in summary},
         "days": len(rows),
+        "days_a_year": year,
+        "blind_days": blind_days,
         "trials": config.trials,
         "baseline_sharpes": {name: figures[name]["sharpe"] for name in list(figures)[1:]},
     }
@@ -94,7 +111,7 @@ def evaluate(
         "prices": ledger.prices,
         "positions": strategies[tested][:, 0],
         "rolls": int(candles.rolls.iloc[rows + 1].sum()),
-        "blind_days": int((~answerable(candles)[rows]).sum()),
+        "blind_days": blind_days,
         "thin_days": int(thin.sum()),
         "thin_stretches": [[ledger.dates[first], ledger.dates[end - 1]] for first, end in edges],
         "strategies": figures,
@@ -102,28 +119,28 @@ def evaluate(
     }
 
 
-def _filled_late(
+def _late_sharpe(
     candles: Candles, rows: np.ndarray, positions: np.ndarray, cost: float | None
 ) -> np.ndarray:
     """Fills each decision at the first close after the price that prompted it."""
     if candles.closes_only:
         positions = np.vstack([np.zeros_like(positions[:1]), positions[:-1]])
-    return Ledger.of(candles, rows, cost, fill="close").pnl(positions)
+    return Ledger.of(candles, rows, cost, fill="close").sharpe(positions)
 
 
-def _by_year(pnl: np.ndarray, dates: pd.DatetimeIndex) -> dict[int, float]:
+def _by_year(pnl: np.ndarray, dates: pd.DatetimeIndex, days_a_year: int) -> dict[int, float]:
     """Leaves out a year with under six months, which would be mostly noise."""
     years, days = np.unique(dates.year, return_counts=True)
-    whole = years[days >= DAYS_A_YEAR // 2].tolist()
-    return {year: float(sharpe(pnl[dates.year == year]).mean()) for year in whole}
+    whole = years[days >= days_a_year // 2].tolist()
+    return {year: float(sharpe(pnl[dates.year == year], days_a_year).mean()) for year in whole}
 
 
-def _intervals(pnl: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _intervals(pnl: list[np.ndarray], days_a_year: int) -> tuple[np.ndarray, np.ndarray]:
     """Returns 95% intervals of each Sharpe ratio, and of the first one's lead over it."""
     runs = np.array([daily.shape[1] for daily in pnl])
 
     def ratios(drawn: np.ndarray) -> np.ndarray:
-        means = np.add.reduceat(sharpe(drawn), runs.cumsum() - runs) / runs
+        means = np.add.reduceat(sharpe(drawn, days_a_year), runs.cumsum() - runs) / runs
         return np.stack([means, means[0] - means], axis=1)
 
     intervals, leads = block_interval(ratios, np.hstack(pnl), block=MONTH).T

@@ -13,11 +13,12 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.files import replacing
 from zoo.market.candles import Candles
+from zoo.market.misprints import check_misprints
 from zoo.trading.config import LEARNED_BASELINES, RULES, StudyConfig, TraderConfig
 from zoo.trading.folds import Arrays, Fold, run_fold
 from zoo.trading.ledger import follow
 from zoo.trading.replaying import ENSEMBLE, MEMBERS
-from zoo.trading.requests import answerable, training_rows
+from zoo.trading.requests import answerable, require_current, require_rolls, training_rows
 from zoo.trading.rules import LABELS, rule_positions
 from zoo.trading.scoring import decision_rows, evaluate
 
@@ -45,7 +46,10 @@ def plan_study(candles: Candles, study: StudyConfig, seed: int = 0) -> tuple[np.
             f"No year is left to test from {first} to {last}: the data runs from {known:%Y-%m-%d} "
             f"to {candles.dates[-1]:%Y-%m-%d}. Change --train_years, --first_year or --last_year."
         )
+    end = candles.dates[:-1][candles.dates.year[:-1] <= last][-1]
+    require_current(candles, end, "choose a `last_year` that ends")
     rows = decision_rows(candles, f"{first}-01-01", f"{last}-12-31")
+    check_misprints(candles.between(None, candles.dates[rows[-1] + 1]))
     years = candles.dates.year[rows].unique().tolist()
 
     def run(learner: str, scheme: str, seed: int, prices_only: bool) -> list[Fold]:
@@ -96,6 +100,7 @@ def walk_forward(
         folder: Keeps finished folds, and serves one combination of data and settings.
         progress: Called with the folds done and the folds in all.
     """
+    require_rolls(candles, config.derived)
     rows, plan = plan_study(candles, study, seed)
     folds = [fold for runs in plan.values() for run in runs for fold in run]
     results = dict(_saved(folds, folder)) if folder else {}
