@@ -2,7 +2,7 @@
 
 It reads the model.keras that training left in OUT/runs, since the export shows only the vote.
 
-    python -m tools.explain --model=out/models/dqn --candles=gas.csv --rolls=ice_nbp
+    python -m tools.explain --model=out/models/dqn --candles=gas.csv
 """
 
 import dataclasses
@@ -14,15 +14,14 @@ import pandas as pd
 
 import export
 from trainers import cli, dqn, flags, runs
-from trainers.inputs import announce
-from trainers.runtime import ThreadsConfig
+from trainers.inputs import announce, candles_for
+from trainers.runtime import ThreadsConfig, pin_threads
 from zoo.config import setting
 from zoo.errors import UserError
 from zoo.files import to_csv, write_text
 from zoo.market.config import CandleConfig
 from zoo.market.split import parse_date
-from zoo.trading.requests import as_trained
-from zoo.trading.scoring import decision_rows
+from zoo.trading.scoring import traded_period
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -47,21 +46,17 @@ class ExplainConfig(ThreadsConfig):
 def main(config: ExplainConfig, data: CandleConfig) -> None:
     if bool(config.model) == bool(config.train):
         raise UserError("Name the trader to explain with --model=OUT/models/NAME, or give --train.")
-    version, data = (
-        _train(config.train, data) if config.train else (export.resolve(config.model), data)
-    )
+    version, data = _train(config, data) if config.train else (export.resolve(config.model), data)
     card = export.read_card(version, kind="trader")
-    if not data.candles and not card.get("simulated"):
-        raise UserError("This trader was not trained on the demo market. Add --candles.")
     saved = runs.run_folder(version) / "model.keras"
     if not saved.is_file():
         raise UserError(f"{saved} is missing. Use the output folder that trainers.dqn wrote.")
-    candles = announce(data.load())
+    candles = announce(candles_for([card], data))
     trained_to = pd.Timestamp(card["train_end"])
     last = parse_date("last", config.last) if config.last else candles.dates[-1]
     unseen = trained_to + pd.Timedelta(days=1) if last > trained_to else None
     first = parse_date("first", config.first) if config.first else unseen
-    rows = decision_rows(as_trained(candles, card), first, last)
+    _, rows = traded_period(card, candles, first, last)
     folder = Path(config.output_dir).expanduser() if config.output_dir else saved.parent / "explain"
     runs.require_writable(folder)
 
@@ -82,14 +77,15 @@ def main(config: ExplainConfig, data: CandleConfig) -> None:
     print(f"Tables and plots are in {folder}")
 
 
-def _train(flagfiles: tuple[str, ...], data: CandleConfig) -> tuple[Path, CandleConfig]:
+def _train(config: ExplainConfig, data: CandleConfig) -> tuple[Path, CandleConfig]:
     """Returns the new version, and the flagfiles' data flags with this command's laid over them."""
-    given = set(flags.to_flagfile([data]).splitlines()) - set(
-        flags.to_flagfile([CandleConfig()]).splitlines()
-    )
-    arguments = [*(f"--flagfile={name}" for name in flagfiles), *given]
-    parsed: list[Any] = flags.parse(arguments, [("", config) for config in dqn.CONFIGS])
+    own = flags.to_flagfile([data, ThreadsConfig(threads=config.threads)]).splitlines()
+    defaults = flags.to_flagfile([CandleConfig(), ThreadsConfig()]).splitlines()
+    arguments = [f"--flagfile={name}" for name in config.train]
+    arguments += [line for line in own if line not in defaults]
+    parsed: list[Any] = flags.parse(arguments, [("", kind) for kind in dqn.CONFIGS])
     trader, data, split, run, pretrain = parsed
+    pin_threads(run.threads)
     version = dqn.train(
         trader, data, split, run, data.load(), pretrain=pretrain, show_progress=True
     )

@@ -21,9 +21,9 @@ from zoo.trading import TraderConfig, fit_trader
 CANDLES = planted_market("storage", 700, seed=4).candles
 
 
-def train(folder, candles, train_end):
+def train(folder, candles, train_end, **data):
     split, run = SplitConfig(train_end=train_end), RunConfig(output_dir=str(folder))
-    return dqn.train(DQN, CandleConfig(), split, run, candles)
+    return dqn.train(DQN, CandleConfig(**data), split, run, candles)
 
 
 def saved(version):
@@ -54,10 +54,34 @@ def test_a_test_period_too_short_to_score_still_exports_and_says_so(tmp_path):
     assert "no test scores. The period has 3 days" in section(read_metrics(version)).answer
 
 
+def test_a_fundamental_that_ends_in_the_test_stops_training_or_if_accepted_ends_the_test(tmp_path):
+    fundamentals = CANDLES.fundamentals.copy()
+    fundamentals.loc["1952-06-01":, "demand"] = None
+    ended = dataclasses.replace(CANDLES, fundamentals=fundamentals)
+    with pytest.raises(UserError, match=r"'demand' has no current value .* `accept_data`"):
+        train(tmp_path, ended, "1951-12-31")
+    version = train(tmp_path, ended, "1951-12-31", accept_data=True)
+    assert export.read_card(version).test_end == "1952-05-30"
+
+
+def test_explain_reads_todays_file_as_the_trader_read_its_own(tmp_path):
+    path, flagfile = tmp_path / "gas.csv", tmp_path / "train.cfg"
+    demo_candles().bars.tail(400).to_csv(path)
+    flagfile.write_text(f"--rolls=monthly\n--steps=5\n--members=2\n--output_dir={tmp_path}")
+    first = run("tools.explain", f"--train={flagfile}", f"--candles={path}", "--days=2").stdout
+    model = f"--model={tmp_path}/models/dqn"
+    again = run("tools.explain", model, f"--candles={path}", "--days=2").stdout
+    assert "by the rule monthly" in again
+    assert first.endswith(again)
+
+
 def test_candles_that_teach_nothing_are_refused():
     with pytest.raises(UserError, match="Training needs 60 days"):
         fit_trader(DQN, CANDLES.between(None, "1950-06-01"))
     with pytest.raises(UserError, match="larger unit"):
         fit_trader(DQN, dataclasses.replace(CANDLES, fundamentals=CANDLES.fundamentals * 1e40))
+    with pytest.raises(UserError, match="never roll"):
+        unrolled = dataclasses.replace(CANDLES, rolls=CANDLES.rolls & False)
+        fit_trader(dataclasses.replace(DQN, derived=("carry",)), unrolled)
     with pytest.raises(UserError, match="never moves"):
         fit_trader(DQN, dataclasses.replace(CANDLES, bars=CANDLES.bars * 0 + 5))
