@@ -1,6 +1,7 @@
 """Scores two versions of a model, in pairs, on the dates that neither trained on."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -155,7 +156,8 @@ def _traders(models: tuple[Model, Model], candles: Candles, first: pd.Timestamp)
         scored = score_trader(model, candles, first, config=AccountConfig(cost=costs[1]))
         daily = np.diff(scored["strategies"]["ensemble"]["equity"], prepend=0)
         series.append(pd.Series(daily, pd.DatetimeIndex(scored["dates"])))
-    return _paired("Sharpe ratio after costs (higher is better)", series, sharpe, 1, _TRADING_BLOCK)
+    ratio = functools.partial(sharpe, days_a_year=scored["scores"]["days_a_year"])
+    return _paired("Sharpe ratio after costs (higher is better)", series, ratio, 1, _TRADING_BLOCK)
 
 
 def _paired(

@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 
-def sharpe(pnl: np.ndarray, days_a_year: float = 252) -> np.ndarray:
+def sharpe(pnl: np.ndarray, days_a_year: float) -> np.ndarray:
     """Returns the annualised mean over the standard deviation, or 0 where P&L never varies.
 
     >>> round(float(sharpe(np.array([1.0, 3.0]), 252)) ** 2)  # 252 * 2**2 / 2
