@@ -16,7 +16,8 @@ from zoo.generators.sampling import current_history
 from zoo.hedging import todays_request
 from zoo.market import Candles, Prices
 from zoo.signature import ServedModel
-from zoo.trading.requests import answerable, as_trained, trader_request
+from zoo.trading import trader_request
+from zoo.trading.requests import answerable, as_trained
 
 _EARLIER_DATES, _PATHS, _STEPS, _RECENT_ROWS = 4, 300, 30, 20
 # In deviations of the market itself, over as many days.
