@@ -98,3 +98,12 @@ def test_a_series_that_ended_before_the_candles_is_left_out_unless_it_is_asked_f
 def test_a_lag_that_no_file_uses_is_refused():
     with pytest.raises(UserError, match="`lag` is for"):
         known(pd.DataFrame({"date": DAYS, "published": DAYS, "demand": 1.5}), lag=2)
+
+
+def test_the_next_open_has_its_own_values():
+    demand = pd.DataFrame({"demand": DAYS.day}, DAYS)
+    candles = read_candles(CLOSES, rolls="none", fundamentals=demand)
+    # A day's value is published on the next, and known on the one after.
+    assert candles.next_fundamentals.demand == 29
+    assert candles.between("2020-02-01", None).next_fundamentals.demand == 29
+    assert candles.between(None, "2020-03-10").next_fundamentals.demand == 9

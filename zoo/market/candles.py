@@ -28,6 +28,7 @@ class Candles:
         notes: What the reader found and did, a line each.
         simulated: Whether the candles come from a simulation.
         accept_data: Whether the user vouches for them, so that `check_data` lets them pass.
+        next_fundamentals: The values known at the open of the trading day after the last row.
     """
 
     bars: pd.DataFrame
@@ -39,6 +40,7 @@ class Candles:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     accept_data: bool = False
+    next_fundamentals: pd.Series | None = None
 
     def __len__(self) -> int:
         return len(self.bars)
@@ -54,12 +56,14 @@ class Candles:
     def between(self, first: pd.Timestamp | str | None, last: pd.Timestamp | str | None) -> Self:
         """Keeps the rows from one date to another, both included."""
         rows = self.dates.slice_indexer(first, last)
+        later = self.fundamentals.iloc[rows.stop :]
         return dataclasses.replace(
             self,
             bars=self.bars.iloc[rows],
             gaps=self.gaps.iloc[rows],
             rolls=self.rolls.iloc[rows],
             fundamentals=self.fundamentals.iloc[rows],
+            next_fundamentals=later.iloc[0] if len(later) else self.next_fundamentals,
         )
 
     def adjusted(self) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from zoo.market.prices import Prices
 from zoo.market.quotes import read_quotes
 from zoo.market.rolls import RULES, find_rolls, parse_rules, previous_on, spell_rules
 from zoo.market.table import read_tables
+from zoo.stats.calendar import next_day
 
 _ROLL_ROLES = ("previous_close", "second")
 # No more weekdays than these pass while one market is shut and another trades.
@@ -114,7 +115,8 @@ def read_candles(
     bars = _bars(name, quotes, previous, notes)
     previous = previous.fillna(bars.open)
     gaps = (previous - bars.close.shift()).where(is_roll, 0.0)
-    known = read_fundamentals(as_list(fundamentals), bars.index, as_list(lag), given, notes)
+    opens = bars.index.insert(len(bars), next_day(bars.index))
+    known = read_fundamentals(as_list(fundamentals), opens, as_list(lag), given, notes)
     kind = "closes alone" if closes_only else "candles"
     told = [
         f"Read {kind} of {name!r} from {listing.table.label}: {span(bars.index)}.",
@@ -131,11 +133,12 @@ def read_candles(
         bars,
         gaps.rename("gap"),
         is_roll.rename("roll"),
-        known,
+        known.iloc[:-1],
         closes_only,
         name,
         tuple(dict.fromkeys(told)),
         accept_data=accept_data,
+        next_fundamentals=known.iloc[-1],
     )
 
 
@@ -155,7 +158,8 @@ def _refuse_ended(quotes: dict[str, pd.DataFrame], found: list[Listing]) -> None
     last = quotes[name].index[-1]
     for table in dict.fromkeys(listing.table for listing in found):
         later = table.days[table.days > last]
-        priced = table.body.loc[later.index, table.numeric].apply(numerals.are_numbers)
+        closes = list({listing.columns["close"] for listing in found if listing.table is table})
+        priced = table.body.loc[later.index, closes].apply(numerals.are_numbers)
         latest = later[priced.any(axis=1)].max() if priced.size else last
         if latest > last and np.busday_count(last.date(), latest.date()) > _LONGEST_HOLIDAY:
             raise UserError(

@@ -142,7 +142,8 @@ def _refuse_roll_jumps(name: str, quotes: pd.DataFrame, moves: pd.Series, rule: 
     )
     raise UserError(
         f"{name!r} {finding}, and a change of contract is not a move. {remedy} or accept the "
-        f"jumps with `rolls=none`. The rules are {', '.join(RULES)}."
+        f"jumps with `rolls=none`. The rules are {', '.join(RULES)}; assets that roll "
+        "differently take ASSET=RULE."
     )
 
 
