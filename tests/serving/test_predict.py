@@ -61,7 +61,8 @@ def test_a_trader_reads_only_the_open_of_the_last_row(table, models):
     assert (today.as_of, today.position) == (candles.dates[-1], -1)
     assert today.open == pytest.approx(candles.bars.open.iloc[-1])
     assert today.votes_short + today.votes_flat + today.votes_long == pytest.approx(1)
-    assert predict(export.load(models["dqn"]), candles, open=12.5).open.tolist() == [12.5]
+    stated = predict(export.load(models["dqn"]), candles, open=77.5, previous_close=77)
+    assert stated.open.tolist() == [77.5]
 
 
 @pytest.mark.parametrize(

@@ -57,8 +57,22 @@ def test_a_roll_whose_gap_the_file_measures_asks_for_the_previous_close():
     with pytest.raises(UserError, match=r"after 2017-11-30 starts a new .* `previous_close`"):
         stated(CANDLES, len(CANDLES) - 1)
     previous = CANDLES.bars.close.iloc[-2] + CANDLES.gaps.iloc[-1]
-    assert_as_in_the_file(CANDLES, len(CANDLES) - 1, previous_close=previous)
-    assert_as_in_the_file(CANDLES, len(CANDLES) - 2)
+    assert_as_in_the_file(CANDLES, len(CANDLES) - 1, CARD, previous_close=previous)
+    assert_as_in_the_file(CANDLES, len(CANDLES) - 2, CARD)
+
+
+def test_a_stated_open_sees_what_was_published_on_the_last_row():
+    dates = pd.bdate_range("2019-01-01", periods=100)
+    storage = pd.DataFrame({"date": dates, "published": dates, "storage": np.arange(100.0) ** 2})
+    candles = read_candles(quotes(dates), rolls="none", fundamentals=storage)
+    request = trader_request(candles, {**BARE, "fundamentals": ["storage"]}, open=50)
+    assert request["fundamentals"][0, -1, 0] == 99**2
+
+
+def test_a_misprinted_open_does_not_pass_for_a_rolls_gap():
+    candles = read_candles(quotes(pd.bdate_range("2019-01-01", "2019-07-31")), rolls="monthly")
+    with pytest.raises(UserError, match="looks like a misprint"):
+        trader_request(candles, BARE, open=10 * candles.bars.close.iloc[-1])
 
 
 def test_a_holiday_that_ends_the_month_leaves_the_roll_in_question():

@@ -11,6 +11,7 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.checks import check_data
+from zoo.market.misprints import check_misprints
 from zoo.market.rolls import RULES, calendar_rolls
 from zoo.stats.calendar import next_day
 from zoo.trading.requests import (
@@ -54,9 +55,7 @@ def trader_request(
         )
     if open is not None:
         candles = _opened(candles, open, previous_close)
-    bars = candles.bars.astype(float)
-    bars.iloc[-1, :4] = bars.open.iloc[-1]
-    check_data(card, dataclasses.replace(candles, bars=bars))
+    _check_to_the_open(card, candles)
     candles = as_trained(candles, card)
     recent = candles.fundamentals.tail(FRAMES)
     if stale := list(recent.columns[recent.isna().any()]):
@@ -68,6 +67,16 @@ def trader_request(
     return {**inputs, "position": np.array([position], dtype=np.int32)}
 
 
+def _check_to_the_open(card: Mapping[str, Any], candles: Candles) -> None:
+    bars = candles.bars.astype(float)
+    bars.iloc[-1, :4] = bars.open.iloc[-1]
+    check_data(card, dataclasses.replace(candles, bars=bars))
+    if candles.rolls.iloc[-1]:
+        # A misprinted open would pass for the roll's gap.
+        unrolled = dataclasses.replace(candles, bars=bars, gaps=candles.gaps * 0)
+        check_misprints(unrolled, after=candles.dates[-2])
+
+
 def _opened(candles: Candles, price: float, previous_close: float | None) -> Candles:
     """Adds today's row, as the reader would make it."""
     today, close = next_day(candles.dates), candles.bars.close.iloc[-1]
@@ -75,12 +84,15 @@ def _opened(candles: Candles, price: float, previous_close: float | None) -> Can
         previous_close = price if _leaves_out_move(candles, today, price) else close
     gap = 0.0 if np.isclose(previous_close, close, rtol=1e-6, atol=0) else previous_close - close
     dates = candles.dates.insert(len(candles), today)
+    fundamentals = candles.fundamentals.reindex(dates, method="ffill")
+    if candles.next_fundamentals is not None:
+        fundamentals.iloc[-1] = candles.next_fundamentals[fundamentals.columns]
     return dataclasses.replace(
         candles,
         bars=candles.bars.astype(float).reindex(dates, fill_value=price),
         gaps=candles.gaps.reindex(dates, fill_value=gap),
         rolls=candles.rolls.reindex(dates, fill_value=bool(gap)),
-        fundamentals=candles.fundamentals.reindex(dates, method="ffill"),
+        fundamentals=fundamentals,
     )
 
 
