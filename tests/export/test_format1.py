@@ -20,6 +20,9 @@ NAMES = [
     "tsgan",
     "hedger",
     "hedger_asian",
+    "hedger_spread",
+    "hedger_proxy",
+    "hedger_plain",
     "dqn",
     "apex",
 ]
