@@ -21,6 +21,7 @@ from zoo.hedging.contract import Contract
 from zoo.hedging.periods import NoOptionFits
 from zoo.hedging.results import hedging_metrics
 from zoo.hedging.scenarios import generator_prices
+from zoo.market.checks import check_data
 from zoo.market.config import DataConfig
 from zoo.market.prices import RETURN_KINDS, Prices
 from zoo.market.split import Split, SplitConfig
@@ -57,13 +58,9 @@ def train(
     """Trains, tests and exports one hedger on `prices`, which were read from `data`."""
     version = export.resolve(generator_dir)
     card = export.read_card(version, kind="generator")
+    check_data(card, prices)
     prices, kinds = generator_prices(card, prices)
     Contract.settle(config, prices, kinds)
-    if card.get("simulated", prices.simulated) != prices.simulated:
-        raise UserError(
-            "One of the generator and the data is the simulated demo market, and the other is "
-            "not. Give both the same --data."
-        )
     split = _after_generator(split, card, prices)
 
     def fitter(source: Path) -> Callable[[Prices, Monitor], "ServedModel"]:
@@ -118,6 +115,8 @@ def _score(hedger: Model, prices: Prices, split: Split) -> Metrics:
 def main(
     source: SourceConfig, config: HedgerConfig, data: DataConfig, split: SplitConfig, run: RunConfig
 ) -> None:
+    if config.risk != "entropic" and not any(config.cost_rate):
+        cli.refuse_flags(["risk_aversion"], "it is for --risk=entropic, or a band under costs")
     generator_dir: str | Path = source.generator
     if generator_dir:
         if source.returns:

@@ -119,6 +119,7 @@ class HedgerCard(Card):
     risk: str
     risk_aversion: float
     cvar_level: float
+    mends_history: bool = False
     # Some entries of the card of the generator that it trained on.
     generator: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 

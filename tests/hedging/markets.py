@@ -54,11 +54,30 @@ class Walk:
 
     def prices(self, rows=400):
         dates = pd.bdate_range("2019-01-01", periods=rows)
-        levels = dataclasses.replace(self, drift=0).paths(1, rows - 1, seed=0)[0]
+        levels = Walk(self.returns).paths(1, rows - 1, seed=0)[0]
         return Prices.from_levels(pd.DataFrame(levels, dates, ASSETS))
 
 
 GBM = Walk()
+
+
+@dataclasses.dataclass(frozen=True)
+class RecentVolatility(Walk):
+    """Goes on at the volatility of the history."""
+
+    length: int = HISTORY
+
+    @property
+    def card(self):
+        return {**super().card, "history_length": self.length}
+
+    def serve(self, *, history, **request):
+        scale = np.sqrt(np.square(np.diff(np.log(history), axis=1)).mean(1) / np.diag(COVARIANCE))
+        paths = GBM.serve(history=np.ones((len(history), 2, 2)), **request)["paths"]
+        return {"paths": history[:, None, -1:] * paths ** scale[:, None, None]}
+
+    def prices(self):
+        return GBM.prices()
 
 
 def small_config(**settings):

@@ -1,13 +1,11 @@
 """The served model."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 
 import export
 from tests.battery import check_export, check_keras_round_trip
-from tests.hedging.markets import COVARIANCE, GBM, HISTORY, HORIZON, Walk, quote, train
+from tests.hedging.markets import GBM, HISTORY, HORIZON, RecentVolatility, quote, train
 from zoo.errors import UserError
 from zoo.hedging import HEDGER, backtest
 
@@ -82,23 +80,6 @@ def test_the_average_counts_from_the_first_fixing(asian):
     # Three of four fixings at 2 leave the option sure to pay, and a quarter of it to hedge.
     reply = np.hstack(quote(asian, days_left=1, average=[2.0]))
     assert reply == pytest.approx([0.25, (3 * 2 + 1) / 4 - 1], rel=1e-5)
-
-
-@dataclasses.dataclass(frozen=True)
-class RecentVolatility(Walk):
-    """Goes on at the volatility of the history."""
-
-    @property
-    def card(self):
-        return {**super().card, "history_length": HISTORY}
-
-    def serve(self, *, history, **request):
-        scale = np.sqrt(np.square(np.diff(np.log(history), axis=1)).mean(1) / np.diag(COVARIANCE))
-        paths = GBM.serve(history=np.ones((len(history), 2, 2)), **request)["paths"]
-        return {"paths": history[:, None, -1:] * paths ** scale[:, None, None]}
-
-    def prices(self):
-        return GBM.prices()
 
 
 @pytest.mark.parametrize("volatility", [0.01, 0.025, 0.15])

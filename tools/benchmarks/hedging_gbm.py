@@ -8,6 +8,7 @@ whose changing volatility a hedger must have learned to ignore.
 
 import dataclasses
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -120,7 +121,7 @@ class Drifting:
     generator: Model
 
     @property
-    def card(self) -> dict[str, Any]:
+    def card(self) -> Mapping[str, Any]:
         return self.generator.card
 
     def serve(self, **inputs: ArrayLike) -> dict[str, np.ndarray]:

@@ -11,10 +11,12 @@ from zoo.hedging import ledger
 from zoo.hedging.baselines import ClosedForm, covariance_forecasts, formula_name
 from zoo.hedging.config import OptionConfig
 from zoo.hedging.contract import Contract, per_instrument
+from zoo.hedging.history import clean_moves
 from zoo.hedging.periods import Date, NoOptionFits, option_life, sale_rows, seen_until
 from zoo.hedging.results import HEDGER, NO_HEDGE, Backtest
 from zoo.hedging.scenarios import draw_scenarios
 from zoo.hedging.strategies import Options, follow, run_hedger
+from zoo.market.checks import check_data
 from zoo.market.prices import Prices
 from zoo.model import Model
 
@@ -27,6 +29,7 @@ def run_backtest(
 ) -> Backtest:
     card = hedger.card
     contract = Contract.from_card(card)
+    check_data(card, prices.between(None, last))
     prices, days = prices.select(contract.assets).between(None, last), option_life(card, option)
     origins, seen = sale_rows(card, prices, first, days), seen_until(card, prices)
     # The baselines may learn from all that the hedger could, and from all before the first sale.
@@ -46,18 +49,13 @@ def run_backtest(
     options = sell(card, windows[:, length - 1 :], option)
     outcomes = {HEDGER: run_hedger(hedger, options, windows[:, :length])}
 
-    # A desk would turn to Bachelier on an asset that has been below zero.
-    kinds = np.where(contract.is_log, prices.return_kinds(), "difference").tolist()
-    classical = dataclasses.replace(
-        options, contract=dataclasses.replace(contract, returns=(*kinds,))
-    )
-    moves, rows = prices.moves(kinds), origins + np.arange(days)[:, None]
+    moves, rows = clean_moves(prices, contract.returns), origins + np.arange(days)[:, None]
     forecasts = covariance_forecasts(moves, moves[: training_rows - 1])
-    formula = formula_name(classical.contract)
+    formula = formula_name(contract)
     for name, covariance in forecasts.items():
-        outcomes[f"{formula}, {name}"] = ClosedForm(classical, covariance[rows]).delta()
+        outcomes[f"{formula}, {name}"] = ClosedForm(options, covariance[rows]).delta()
     if contract.has_costs:
-        blend = ClosedForm(classical, forecasts["blend"][rows])
+        blend = ClosedForm(options, forecasts["blend"][rows])
         outcomes["Whalley-Wilmott, blend"] = blend.whalley_wilmott(card["risk_aversion"])
     common_premium = outcomes[f"{formula}, blend"].premium
     outcomes[NO_HEDGE] = follow(options, common_premium, lambda _, position: position)

@@ -86,7 +86,7 @@ class ClosedForm:
         own = np.einsum("...aa->...a", covariance)[..., options.contract.traded]
         widths = closed_forms.whalley_wilmott(
             ledger.unit_costs(options.contract, prices),
-            np.sqrt(np.maximum(targets, 0) / own),
+            np.sqrt(np.maximum(targets, 0) / (own + closed_forms.TINY**2)),
             aversion / options.notionals[:, None],
         ).numpy()
         hedges = np.einsum("...a,...ai->...i", deltas, betas)

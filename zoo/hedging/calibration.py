@@ -57,7 +57,8 @@ def _mixture(hedger: Hedger, scenarios: Scenarios) -> np.ndarray:
                 (realised / guesses[dates])[:, None] @ estimates[dates]
             ).sum((0, 1))
     # With `gram = L L'`, the least squares problem is that of `L' w = inverse(L) product`.
-    lowers = np.linalg.cholesky(grams + 1e-9 * grams[:, :1, :1] * np.eye(ESTIMATES))
+    ridge = 1e-9 * grams.max((1, 2), keepdims=True) * np.eye(ESTIMATES)
+    lowers = np.linalg.cholesky(grams + ridge)
     targets = np.linalg.solve(lowers, products[..., None])[..., 0]
     return np.array(
         [nnls(lower.T, target)[0] for lower, target in zip(lowers, targets, strict=True)]

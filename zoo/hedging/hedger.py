@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from zoo.hedging.config import HedgerConfig
 from zoo.hedging.contract import Contract
+from zoo.hedging.history import may_need_mending, mended
 from zoo.hedging.market_state import MarketState
 from zoo.hedging.policy import Policy, within
 from zoo.signature import Rule, ServedModel, Tensors
@@ -27,14 +28,21 @@ class Hedger(ServedModel):
     Args:
         contract: A `Contract`, as on the card.
         settings: A `HedgerConfig` as a dict, with its `history_length` settled.
+        mends_history: Whether stray prints and flat stretches are taken out of a request's
+            history. Hedgers stored by release 0.1.1 take it as it comes.
     """
 
     kind = "hedger"
 
     def __init__(
-        self, contract: dict[str, Any], settings: dict[str, Any], name: str = "hedger"
+        self,
+        contract: dict[str, Any],
+        settings: dict[str, Any],
+        name: str = "hedger",
+        mends_history: bool = False,
     ) -> None:
         super().__init__(name=name)
+        self.mends_history = mends_history
         self.contract = Contract.from_card({"kind": self.kind, **contract})
         self.settings = HedgerConfig(**settings)
         self.market = MarketState(
@@ -48,6 +56,7 @@ class Hedger(ServedModel):
             "contract": self.contract.to_card(),
             "settings": self.settings.to_dict(),
             "name": self.name,
+            "mends_history": self.mends_history,
         }
 
     def describe(self) -> dict[str, Any]:
@@ -55,6 +64,7 @@ class Hedger(ServedModel):
         return {
             **self.contract.to_card(),
             **{name: getattr(self.settings, name) for name in shown},
+            **({"mends_history": True} if self.mends_history else {}),
         }
 
     def input_specs(self) -> dict[str, tf.TensorSpec]:
@@ -95,7 +105,7 @@ class Hedger(ServedModel):
         history, position = inputs["history"], inputs["position"][None]
         days_left = inputs["days_left"][None]
         frame = self.policy.frame(
-            self.market.read(history, days_left),
+            self.market.read(self._mended(history), days_left),
             self.market.covariance.value,
             history[None, :, -1],
             inputs["strike"],
@@ -108,6 +118,15 @@ class Hedger(ServedModel):
         premium = self.policy.premiums(frame, outputs, position)["premium"]
         # Far out of the money, rounding can leave a difference of two terms just below zero.
         return {"hedge": hedge[0], "premium": tf.nn.relu(premium[0])}
+
+    def _mended(self, history: tf.Tensor) -> tf.Tensor:
+        if not self.mends_history or self.settings.history_length == 1:
+            return history
+        return tf.cond(
+            may_need_mending(history, keras.ops),
+            lambda: mended(history, self.contract.is_log, self.market.volatilities(), keras.ops),
+            lambda: history,
+        )
 
     def example_inputs(self) -> dict[str, np.ndarray]:
         contract, settings = self.contract, self.settings

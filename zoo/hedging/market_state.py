@@ -60,7 +60,7 @@ class MarketState(keras.layers.Layer):
         spread = basket_volatility(units * contract.legs, self.covariance.value)
         series = (ledger.basket(contract, moves) / spread)[None]
         if contract.is_proxy:
-            each = ledger.of_instruments(contract, moves / (units * self._volatilities() + TINY))
+            each = ledger.of_instruments(contract, moves / (units * self.volatilities() + TINY))
             series = tf.concat([series, tf.transpose(each, [2, 0, 1])], 0)
         return tf.clip_by_value(series, -LARGEST_MOVE, LARGEST_MOVE)
 
@@ -127,10 +127,10 @@ class MarketState(keras.layers.Layer):
         size = basket_volatility(untraded, self.covariance.value)[..., None]
         return {
             "beta": per_unit * exposure,
-            "beta_unit": per_unit * size / ledger.of_instruments(contract, self._volatilities()),
+            "beta_unit": per_unit * size / ledger.of_instruments(contract, self.volatilities()),
         }
 
-    def _volatilities(self) -> tf.Tensor:
+    def volatilities(self) -> tf.Tensor:
         return tf.sqrt(tf.linalg.diag_part(self.covariance.value))
 
     def _averages(self, values: tf.Tensor) -> tf.Tensor:

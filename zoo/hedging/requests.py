@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.hedging.contract import Contract
+from zoo.hedging.history import FEWEST_MOVES, FLAT_DAYS, may_need_mending, mended
 from zoo.limits import MAX_BATCH
+from zoo.market.checks import check_data
 from zoo.market.prices import Prices
 from zoo.model import Model
 
@@ -31,8 +34,17 @@ def todays_request(
     fixings that `prices` holds.
     """
     contract = Contract.from_card(card)
+    check_data(card, prices)
     prices = prices.select(contract.assets)
     history = prices.history(card["history_length"], contract.returns)
+    moved = np.count_nonzero(np.diff(history[0], axis=0), axis=0)
+    if moved.min() < min(FEWEST_MOVES, history.shape[1] - FLAT_DAYS):
+        raise UserError(
+            f"{contract.assets[moved.argmin()]!r} has moved {moved.min()} times from "
+            f"{prices.dates[-history.shape[1]]:%Y-%m-%d} to {prices.dates[-1]:%Y-%m-%d}, so its "
+            "volatility is unknown. Give prices that are quoted."
+        )
+    history = readable(card, history)
     underlying = prices.levels.to_numpy() @ contract.legs
     strikes, lives = np.broadcast_arrays(
         np.atleast_1d(underlying[-1] if strike is None else strike),
@@ -54,6 +66,13 @@ def todays_request(
         means = underlying[::-1].cumsum()[fixed - 1] / fixed if average is None else average
         request["average"] = np.broadcast_to(means, lives.shape).astype(np.float32)
     return request
+
+
+def readable(card: Mapping[str, Any], histories: np.ndarray) -> np.ndarray:
+    """Mends histories for a hedger that does not do so itself."""
+    if HedgerCard.of(card).mends_history or not may_need_mending(histories):
+        return histories
+    return mended(histories, np.array(card["returns"]) == "log", 0.0)
 
 
 def ask(hedger: Model, **request: np.ndarray) -> dict[str, np.ndarray]:

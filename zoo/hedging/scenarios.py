@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoo.errors import UserError
+from zoo.hedging.history import clean_moves, may_need_mending, mended
 from zoo.market.prices import Prices
 from zoo.model import Model
 from zoo.training.seeds import derive_seed
@@ -14,6 +15,9 @@ from zoo.training.seeds import derive_seed
 PATHS_PER_START = 16
 # Prices handled at a time, which bounds the memory of sampling and of reading histories.
 PIECE = 4_000_000
+# A path has blown up if a move is this many times the largest in the data, or if it goes this far.
+WILDEST = 12
+FURTHEST_LOG_MOVE = np.log(1e6)
 _TREND_DECAYS = np.array([0.0, 0.8, 0.94, 0.985], np.float32)
 
 
@@ -66,9 +70,12 @@ def draw_scenarios(
     random = np.random.default_rng(derive_seed(seed, "starts"))
     origins = np.linspace(past - 1, len(prices) - 1, -(-count // PATHS_PER_START)).round()
     size = max(1, PIECE // (len(kinds) * max(past, PATHS_PER_START * (steps + 1))))
-    histories, paths = [], []
+    histories, paths, moves = [], [], clean_moves(prices, kinds)
+    typical = np.sqrt(np.square(moves).mean(0))
     for first in range(0, len(origins), size):
         history = prices.windows(origins[first : first + size], past=past, future=0, kinds=kinds)
+        if may_need_mending(history):
+            history = mended(history, is_log, typical)
         if stress > 1:
             history = _stressed(history, is_log, stress, random)
         reply = generator.serve(
@@ -80,13 +87,23 @@ def draw_scenarios(
         histories.append(history[:, -history_length:, columns].astype(np.float32))
         paths.append(reply["paths"][..., columns].reshape(-1, steps + 1, len(columns)))
     order = random.permutation(len(origins) * PATHS_PER_START)[:count]
-    drawn = np.concatenate(paths)[order]
-    if not np.isfinite(drawn).all() or (drawn[..., is_log[columns]] <= 0).any():
+    drawn, largest = np.concatenate(paths), np.abs(moves[:, columns]).max(0)
+    is_sane = _are_sane(drawn, is_log[columns], max(WILDEST, 3 * stress) * largest)[order]
+    if is_sane.mean() < 0.95:
         raise UserError(
-            "The generator's paths blow up or reach zero on an asset with log returns. Train it "
-            "longer, or lower --volatility_stress."
+            f"{1 - is_sane.mean():.0%} of the generator's paths blow up or reach zero. Train it "
+            "again, or lower `volatility_stress`."
         )
-    return Scenarios(np.concatenate(histories), order // PATHS_PER_START, drawn)
+    # A few that blow up would swamp every mean, so others stand in for them.
+    order[~is_sane] = order[is_sane][: (~is_sane).sum()]
+    return Scenarios(np.concatenate(histories), order // PATHS_PER_START, drawn[order])
+
+
+def _are_sane(paths: np.ndarray, is_log: np.ndarray, bound: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        levels = np.where(is_log, np.log(paths), paths)
+        is_near = np.abs(levels - levels[:, :1]) <= np.where(is_log, FURTHEST_LOG_MOVE, np.inf)
+        return (is_near[:, 1:] & (np.abs(np.diff(levels, axis=1)) <= bound)).all((1, 2))
 
 
 def _stressed(

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from zoo.hedging import ledger
 from zoo.hedging.contract import Contract
-from zoo.hedging.requests import ask, in_lots
+from zoo.hedging.requests import ask, in_lots, readable
 from zoo.model import Model
 
 
@@ -77,7 +77,7 @@ def run_hedger(hedger: Model, options: Options, histories: np.ndarray) -> Outcom
     def reply(day: int, position: np.ndarray) -> dict[str, np.ndarray]:
         return ask(
             hedger,
-            history=prices[:, day : day + length],
+            history=readable(hedger.card, prices[:, day : day + length]),
             strike=options.strikes,
             days_left=np.full(len(prices), options.days - day),
             position=position,

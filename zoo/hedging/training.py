@@ -14,6 +14,7 @@ from zoo.hedging.episodes import Episodes
 from zoo.hedging.hedger import Hedger
 from zoo.hedging.policy import Policy, Tensors
 from zoo.hedging.scenarios import Scenarios, draw_scenarios, generator_prices, without_drift
+from zoo.market.checks import check_data
 from zoo.market.prices import Prices
 from zoo.model import Model
 from zoo.training.loop import Loop
@@ -31,11 +32,12 @@ GENERATOR_FACTS = ("name", "trainer", "train_start", "train_end", "data_hash")
 def train(
     config: HedgerConfig, generator: Model, prices: Prices, seed: int, monitor: Monitor | None
 ) -> Hedger:
+    check_data(generator.card, prices)
     contract = Contract.settle(config, *generator_prices(generator.card, prices))
     length = config.history_length or max(1, min(YEAR_OF_PRICES, len(prices) // 3))
     config = dataclasses.replace(config, history_length=length)
     facts = {name: generator.card[name] for name in GENERATOR_FACTS if name in generator.card}
-    hedger = Hedger(contract.to_card(), config.to_dict())
+    hedger = Hedger(contract.to_card(), config.to_dict(), mends_history=True)
     hedger.record_origin(prices, config, seed, generator=facts)
 
     @functools.lru_cache(maxsize=1)
