@@ -25,7 +25,7 @@ from zoo.market import Prices
 from zoo.market.config import DataConfig
 from zoo.market.split import parse_date
 
-BOOK_TABLES = ("options", "trades", "risk")
+BOOK_TABLES = ("options", "trades", "risk", "left_out")
 OPTIONS_SHOWN = 20
 
 
@@ -39,12 +39,15 @@ class ToolConfig(ThreadsConfig):
     test_end: str = setting("", "Last date to use. By default the data's last, which is today.")
     book: str = setting(
         "",
-        "A table with columns strike, expiry (a date) and quantity (options sold; negative if "
-        "bought). For an asian, a column average may replace the mean of the fixings in --data.",
+        "A table with the columns strike, expiry (a date) and sold or bought, or quantity and side "
+        "(see docs/risk.md). For an asian, a column average may replace the mean of the fixings "
+        "in --data.",
         path=True,
     )
     position: tuple[float, ...] = setting((), "Units of each instrument held against --book now.")
-    holidays: tuple[str, ...] = setting((), "Coming weekdays with no price, as YYYY-MM-DD.")
+    holidays: tuple[str, ...] = setting(
+        (), "Coming weekdays with no price, as YYYY-MM-DD.", cumulative=True
+    )
 
 
 def main(tool: ToolConfig, option: OptionConfig, data: DataConfig) -> None:
@@ -55,16 +58,15 @@ def main(tool: ToolConfig, option: OptionConfig, data: DataConfig) -> None:
             "--test_start, --days, --moneyness, --strike and --quantity are for a backtest. "
             "Leave them out with --book."
         )
+    if tool.book:
+        cli.refuse_flags(["days", "moneyness", "quantity"], "the book gives its options' terms")
     if not tool.book and (tool.position or tool.holidays):
         raise UserError("--position and --holidays go with a book of options. Add --book.")
     version = export.resolve(tool.model)
     card = export.read_card(version, kind="hedger")
     per_instrument("lot_size", option.lot_size, card["instruments"])
-    prices = announce(prices_for([card], data))
-    if tool.test_end:
-        prices = prices.between(None, parse_date("test_end", tool.test_end))
-        if not len(prices):
-            raise UserError("--test_end is before the first price. Choose a later date.")
+    last = parse_date("test_end", tool.test_end) if tool.test_end else None
+    prices = announce(prices_for([card], data, last, book=tool.book))
     folder = Path(tool.output_dir).expanduser() / "hedging" / version.parent.name
     if tool.book:
         _hedge_book(tool, option, data, version, prices, folder)
@@ -133,16 +135,17 @@ def _hedge_book(
         write_text(folder / f"{name}.csv", to_csv(getattr(result, name).assign(**labels)))
     style = {"index": False, "float_format": "{:,.4f}".format, "na_rep": "-"}
     print(
-        f"\nOptions on {result.date:%Y-%m-%d}. A positive quantity is sold; the premium and the "
-        "hedge are for one option sold.",
+        f"\nOptions on {result.date:%Y-%m-%d}. The premium and the hedge are for one option sold.",
         result.options.to_string(max_rows=OPTIONS_SHOWN, **style),
         f"\nThe book's premium is {result.premium:,.2f}. Its net hedge, in units:",
         result.trades.to_string(**style),
         sep="\n",
     )
+    if len(result.left_out):
+        print("\nLeft out:", result.left_out.to_string(max_rows=OPTIONS_SHOWN, **style), sep="\n")
     if len(result.risk):
         level = f"{100 * card['cvar_level']:g}%"
-        print(f"\nRisk over one day, in money, at {level}, from the last year's daily moves:")
+        print(f"\nRisk over one day, in money, at {level}, from the last 250 daily moves:")
         print(result.risk.to_string(**style))
 
 

@@ -57,6 +57,12 @@ def test_later_prices_change_no_earlier_error():
     pd.testing.assert_frame_equal(short, whole[: len(short)])
 
 
+@pytest.mark.parametrize("settings", [{"quantity": 5}, {"strike": 1.0, "moneyness": 1.1}])
+def test_settings_of_an_option_that_would_be_ignored(settings):
+    with pytest.raises(UserError, match=list(settings)[-1]):
+        OptionConfig(**settings)
+
+
 def test_strikes_and_lots():
     option = OptionConfig(days=3, moneyness=1.1, quantity=100, lot_size=30)
     prices = GBM.prices()
@@ -86,7 +92,8 @@ def test_a_negative_price_is_left_out_and_said():
     hedger = Fixed()
     result = backtest(hedger, Prices.from_levels(levels))
     assert result.skipped == HORIZON + 1
-    assert "Bachelier, blend" in result.outcomes
+    clean = backtest(hedger, GBM.prices()).outcomes["Black-76, blend"].premium
+    assert result.outcomes["Black-76, blend"].premium[-1] == pytest.approx(clean[-1], rel=0.02)
     assert "11 more options are left out" in hedging.answer(hedging_metrics(hedger.card, [result]))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.hedging.markets import GBM, HISTORY, quote
+from tests.hedging.markets import GBM, HISTORY, contract_of, quote, train
 from zoo.errors import UserError
 from zoo.hedging import hedge_book, read_book, todays_request
 from zoo.market import Prices
@@ -13,7 +13,7 @@ HISTORY_OF_GAS = PRICES.levels.to_numpy()[None, -HISTORY:, :1]
 
 
 def book_for(hedger, holidays=(), **columns):
-    rows = {"strike": [1.0, 1.03], "expiry": ["2020-07-27", "2020-07-15"], "quantity": [1000, -300]}
+    rows = {"strike": [1.0, 1.03], "expiry": ["2020-07-27", "2020-07-15"], "sold": [1000, -300]}
     return read_book(pd.DataFrame({**rows, **columns}), hedger.card, PRICES, holidays=holidays)
 
 
@@ -26,10 +26,20 @@ def test_steps_to_expiry(call):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"expiry": ["2020-07-27", "2020-07-13"]}, "Row 2 .* Remove it"),
-        ({"expiry": ["2020-07-28", "2020-07-14"]}, "Row 1 .* longer --horizon"),
-        ({"Type": ["Call", "Put"]}, "Row 2 .* 'Put'"),
-        ({"underlying": ["Gas", "coal"]}, "Row 2 .* 'coal'"),
+        ({"expiry": ["2020-07-10", "2020-07-13"]}, "Every option .* has expired"),
+        ({"expiry": ["2020-07-28", "2020-07-14"]}, "row 1: .* longer `horizon`"),
+        ({"Type": ["Call", "Put"]}, "row 2: 'Type' is 'put'"),
+        ({"C/P": ["C", "P"], "Type": "Option"}, "row 2: 'C/P' is 'put'"),
+        ({"C/P": ["C", ""]}, "row 2: .* a call or a put"),
+        ({"type": ["call", "future"]}, "row 2: 'type' is 'forward'"),
+        ({"payoff": ["call", "asian"]}, "row 2: 'payoff' is 'asian'"),
+        ({"underlying": ["Gas", "coal"]}, "row 2: .* 'coal'"),
+        ({"Commodity": ["gas", "oil"]}, "row 2: .* 'oil'"),
+        ({"exercise": ["European", "American"]}, "row 2: .* 'american'"),
+        ({"delivery": "Mar-21"}, "row 1: 'delivery' .* cannot take that into account"),
+        ({"implied vol": "45%"}, "row 1: 'implied vol' .* cannot take that into account"),
+        ({"average": [None, 1.0]}, "row 2: 'average' .* cannot take that into account"),
+        ({"strike": [1.0, None]}, "row 2: 'strike' is empty"),
     ],
 )
 def test_rows_that_the_model_cannot_hedge(call, columns, message):
@@ -55,7 +65,7 @@ def test_the_book_is_netted_before_it_is_rounded(call):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_under_costs_the_book_trades_to_the_edge_of_its_band(costly, sign):
-    book = book_for(costly, quantity=[sign * 1000, 0])
+    book = book_for(costly, sold=[sign * 1000, 0])
     edges = [1000 * quote(costly, history=HISTORY_OF_GAS, position=far)[0][0] for far in (-5, 5)]
     for held, target in [(0, edges[0]), (500, 500), (2000, edges[1])]:
         trade = hedge_book(costly, PRICES, book, position=[sign * held]).trades.iloc[0]
@@ -71,3 +81,61 @@ def test_fixings_come_from_the_prices_unless_given(asian):
     assert result.options["premium"].item() == pytest.approx((3 * 2 + 1) / 4 - 1.03, rel=1e-5)
     # The option is sure to pay, so the exact hedge leaves no risk.
     assert result.risk.set_index("position")["deviation"]["exact"] < 1e-4
+
+
+def test_a_seven_day_market_counts_weekends(call):
+    daily = Prices.from_levels(PRICES.levels.set_axis(pd.date_range(end="2020-07-13", periods=400)))
+    rows = pd.DataFrame({"strike": [1.0], "expiry": ["2020-07-21"], "sold": [1]})
+    assert read_book(rows, call.card, daily)["days_left"].tolist() == [8]
+
+
+def test_a_bare_quantity_is_refused_and_a_side_gives_its_sign(call):
+    rows = pd.DataFrame({"Strike Price": 1.0, "Expiry Date": "20/07/2020", "Qty": [10, 3]})
+    with pytest.raises(UserError, match="bought or sold"):
+        read_book(rows, call.card, PRICES)
+    rows = rows.assign(**{"B/S": ["S", "B"], "Lot size": 100, "premium": [0.1, 0.2]})
+    options = hedge_book(call, PRICES, read_book(rows, call.card, PRICES)).options
+    assert options["sold"].tolist() == [1000, -300]
+    assert options["premium (book)"].tolist() == ["0.1", "0.2"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "why"),
+    [
+        ({"expiry": ["2020-07-27", "2020-07-13"]}, "expired"),
+        ({"trade date": ["2020-07-13", "2020-07-14"]}, "not yet traded"),
+    ],
+)
+def test_rows_that_do_not_count_today_are_listed_and_left_out(call, columns, why):
+    result = hedge_book(call, PRICES, book_for(call, **columns))
+    assert result.left_out["why"].to_dict() == {2: why}
+    hedge, _ = quote(call, history=HISTORY_OF_GAS)
+    assert result.trades["exact"].item() == pytest.approx(1000 * hedge.item(), rel=1e-5)
+
+
+def test_a_spread_model_takes_only_its_own_legs():
+    card = {"kind": "hedger", "horizon": 10, **contract_of(payoff="spread").to_card()}
+    rows = pd.DataFrame({"strike": [0.0], "expiry": "2020-07-20", "sold": 1})
+    for own in ("gas-coal", "Gas / Coal"):
+        assert len(read_book(rows.assign(asset=own), card, PRICES)) == 1
+    for other in ("gas", "coal-gas", "gas-oil"):
+        with pytest.raises(UserError, match=f"row 1: 'asset' is '{other}'"):
+            read_book(rows.assign(asset=other), card, PRICES)
+
+
+@pytest.mark.parametrize("cost_rate", [0.0, 0.005])
+def test_with_the_position_as_an_input_the_hedge_is_the_served_one(cost_rate):
+    hedger = train(position_input=True, cost_rate=cost_rate, steps=2, pool_paths=512)
+    random = np.random.default_rng(0)
+    for weight in hedger.policy.weights:
+        weight.assign(random.normal(0, 0.2, weight.shape))
+    served = {
+        held: quote(hedger, history=HISTORY_OF_GAS, position=held)[0].item()
+        for held in (-1.0, 0.0, 0.5, 1.5)
+    }
+    assert abs(served[-1.0] - served[0.0]) > 1e-3
+    for sold in (1000, -1000):
+        book = book_for(hedger, strike=1.0, expiry="2020-07-27", sold=[0.25 * sold, 0.75 * sold])
+        for held, hedge in served.items():
+            trades = hedge_book(hedger, PRICES, book, position=[held * sold]).trades
+            assert trades["exact"].item() == pytest.approx(hedge * sold, abs=1e-3)

@@ -9,24 +9,21 @@ from zoo.market.config import DataConfig
 from zoo.market.records import read_records
 
 
-def book(source, **options):
-    columns = {"text": ["asset"], "numbers": ["quantity", "strike"], "dates": ["expiry"]}
-    return read_records(source, **columns, optional=["strike", "expiry"], **options)
+def columns(source, **options):
+    """Returns the text of the first column, the numbers of the second and any third's dates."""
+    records = read_records(source, lambda cell: cell.lower() in ("asset", "quantity"), **options)
+    first, second, *third = (column for column, name in records.header.items() if name)
+    rows = records.text(first).index
+    dates = [records.dates(column, rows) for column in third]
+    return pd.concat([records.text(first), records.numbers(second, rows), *dates], axis=1)
 
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
-    text = (
-        "Book, desk 2||Note;Asset;Quantity (MWh);EXPIRY|a;NA;-1.200,5;31.01.2020|b;gas;3;|"
-        "Total;;-1.197,5;"
-    )
-    records = book(write(tmp_path, text))
-    assert records.loc[4].to_dict() == {
-        "asset": "NA",
-        "quantity": -1200.5,
-        "expiry": pd.Timestamp("2020-01-31"),
-    }
-    assert records.index.tolist() == [4, 5]
-    assert pd.isna(records.expiry[5])
+    text = "Book, desk 2||Asset;Quantity;EXPIRY|NA;-1.200,5;31.01.2020|Asset;Quantity;EXPIRY|gas;3;"
+    table = columns(write(tmp_path, text))
+    assert table.loc[4].tolist() == ["NA", -1200.5, pd.Timestamp("2020-01-31")]
+    assert table.index.tolist() == [4, 6]
+    assert pd.isna(table.iloc[1, 2])
 
 
 def test_the_sheet_with_the_header_is_found_and_flags_apply(tmp_path):
@@ -34,22 +31,22 @@ def test_the_sheet_with_the_header_is_found_and_flags_apply(tmp_path):
         pd.DataFrame({"about": ["nothing"]}).to_excel(workbook, sheet_name="about")
         rows = {"asset": ["gas"], "quantity": [1.234], "expiry": ["01/02/2020"]}
         pd.DataFrame(rows).to_excel(workbook, sheet_name="book")
-    records = book(tmp_path / "a.xlsx", hints=DataConfig(date_order=("book::dmy",)), role="book")
-    assert records.iloc[0].tolist() == ["gas", 1.234, pd.Timestamp("2020-02-01")]
+    table = columns(tmp_path / "a.xlsx", hints=DataConfig(date_order=("book::dmy",)), role="book")
+    assert table.iloc[0].tolist() == ["gas", 1.234, pd.Timestamp("2020-02-01")]
 
 
 @pytest.mark.parametrize(
     "text, message",
     [
-        ("", "needs a header"),
-        ("asset,size|gas,1", "needs a header with .*'quantity'"),
+        ("", "no header"),
         ("asset,quantity", "no rows"),
-        ("asset,quantity|gas,", "row 2: there is no quantity"),
         ("asset,quantity|gas,1,000", "row 2: ragged"),
         ("asset;quantity|gas;1.500", "both ways"),
+        ("asset;quantity|gas;1,255", "both ways"),
+        ("asset\tquantity|gas\t1.000|power\t-2.500", "both ways"),
         ("asset,quantity,expiry|gas,1,soon", "row 2: 'soon' is not a date"),
     ],
 )
 def test_faults(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
-        book(write(tmp_path, text))
+        columns(write(tmp_path, text))

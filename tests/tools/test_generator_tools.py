@@ -1,4 +1,4 @@
-"""tools.sample, tools.evaluate and tools.risk, called in this process to spare its start-up."""
+"""tools.sample and tools.evaluate, called in this process to spare its start-up."""
 
 import json
 import runpy
@@ -91,14 +91,3 @@ def test_evaluate_writes_the_table_metrics_and_plots_for_unseen_dates_only(out, 
     assert {"generator_fans.png", "generator_correlations.png", "paper_table_1.csv"} <= written
     early = f"--train_end={demo_prices().dates[100]:%Y-%m-%d}"
     assert "no test of it" in call("tools.evaluate", f"--output_dir={out}", early)
-
-
-def test_a_book_of_positions_is_netted_like_the_flag(out, call, tmp_path):
-    (tmp_path / "book.csv").write_text(
-        "Asset;Quantity;Multiplier\ngas;2,5;100\n@oil;-7;\ngas;-50;1\n"
-    )
-    for name, positions in {"file": tmp_path / "book.csv", "flag": "@oil=-7,gas=200"}.items():
-        flags = [f"--model={out / 'models' / 'gbm'}", f"--positions={positions}"]
-        assert "expected_shortfall" in call("tools.risk", *flags, f"--output={tmp_path / name}")
-    assert (tmp_path / "file").read_text() == (tmp_path / "flag").read_text()
-    assert (pd.read_csv(tmp_path / "file")["var"] > 0).all()

@@ -1,7 +1,5 @@
 """trainers.hedger and tools.hedge, as commands."""
 
-import dataclasses
-
 import keras
 import numpy as np
 import pandas as pd
@@ -81,8 +79,8 @@ def test_dates_that_the_generator_saw_are_no_test(folder, tmp_path):
 
 
 def test_the_demo_market_is_not_mixed_with_real_prices(folder, tmp_path):
-    with pytest.raises(UserError, match="same --data"):
-        train(folder, dataclasses.replace(GBM.prices(), simulated=True), tmp_path)
+    with pytest.raises(UserError, match="model's own market"):
+        train(folder, demo_prices(), tmp_path)
 
 
 def test_without_a_generator_one_is_trained_on_the_demo_market(tmp_path):
@@ -116,7 +114,7 @@ def test_with_no_later_dates_the_backtest_says_it_is_in_sample(folder, tmp_path,
 
 def test_a_book_is_hedged_in_lots(folder, tmp_path):
     book = tmp_path / "book.csv"
-    book.write_text("Strike;Expiry;Quantity\n-5,5;20.07.2020;1000\n-5,5;24.07.2020;-260\n")
+    book.write_text("Strike;Expiry;Sold\n-5,5;20.07.2020;1000\n-5,5;24.07.2020;-260\n")
     written = run_tool(folder, tmp_path, f"--book={book}", "--lot_size=100,50")
     # So deep in the money, each option is hedged with one unit of each leg.
     assert pd.read_csv(written / "trades.csv")["target"].tolist() == [700, -750]
@@ -126,13 +124,18 @@ def test_a_book_is_hedged_in_lots(folder, tmp_path):
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
-        ("--model=", "No hedger"),
+        ("--quantity=5", "Add --lot_size"),
         ("--lot_size=1,2,3", "one for each of gas, coal"),
         ("--position=1", "Add --book"),
         ("--test_start=2021-01-01", "no option can be tested"),
-        ("--test_end=2001-01-01", "before the first price"),
+        ("--test_end=2001-01-01", "no row up to"),
     ],
 )
 def test_mistakes(folder, tmp_path, argument, message):
     with pytest.raises(UserError, match=message):
         run_tool(folder, tmp_path, argument)
+
+
+def test_a_model_must_be_named():
+    with pytest.raises(UserError, match="No hedger"):
+        hedge.main(hedge.ToolConfig(), OptionConfig(), DataConfig())

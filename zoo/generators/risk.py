@@ -1,7 +1,9 @@
 """Value at risk and expected shortfall of forward positions, in cash, with stress scenarios."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,13 +12,17 @@ from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.generators.config import SampleConfig
 from zoo.generators.sampling import current_history, draw, return_kinds
-from zoo.limits import MAX_STEPS
+from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
 from zoo.market.prices import Prices
 from zoo.market.split import parse_date
 from zoo.model import Model
 from zoo.stats.risk import expected_shortfall, value_at_risk
 
 _MIN_TAIL_PATHS = 10
+# Standard deviations from a normal law's 1% quantile to its 99% one.
+_NORMAL_1_TO_99 = 4.653
+# Beyond this, no sample that can be drawn finds the mean of a lognormal price.
+_WIDEST_LOG_DEVIATION = 3.0
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -32,21 +38,34 @@ class RiskConfig(Config):
     price_shock: tuple[str, ...] = setting(
         (),
         "A stress: prices move at once, as ASSET=CHANGE in % or in price units: gas=+30%,oil=-5.",
+        cumulative=True,
     )
     volatility_shock: tuple[float, ...] = setting(
-        (), "A stress for each factor: all simulated moves are that many times larger.", minimum=0
+        (),
+        "A stress for each factor: all simulated moves are that many times larger.",
+        minimum=0,
+        cumulative=True,
     )
     replay: tuple[str, ...] = setting(
-        (), "A stress for each period: its moves happen again, as 2020-02-21:2020-04-21."
+        (),
+        "A stress for each period: its moves happen again, as 2020-02-21:2020-04-21.",
+        cumulative=True,
+    )
+    replay_returns: str = setting(
+        "",
+        "Replay changes in price units. By default, ratios for each asset with log returns.",
+        choices=("", "difference"),
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.replay_returns and not self.replay:
+            raise UserError("`replay_returns` goes with a period. Add `replay`.")
         if not self.horizon or not self.confidence:
-            raise UserError("--horizon and --confidence each need at least one value.")
+            raise UserError("`horizon` and `confidence` each need at least one value.")
         if self.num_paths * (1 - max(self.confidence)) < _MIN_TAIL_PATHS - 1e-6:
             raise UserError(
-                f"--num_paths={self.num_paths} leaves fewer than {_MIN_TAIL_PATHS} paths beyond "
+                f"`num_paths={self.num_paths}` leaves fewer than {_MIN_TAIL_PATHS} paths beyond "
                 f"a confidence of {max(self.confidence)}. Draw more."
             )
 
@@ -60,96 +79,155 @@ def measure_risk(
         positions: Cash gained for each unit that an asset's price rises, by asset. That is the
             quantity held, times any exchange rate.
 
-    Every simulated scenario uses the same draws, and counts from today's unshocked prices. A
-    replay has one outcome, so it gives `mean_loss` at its end and `worst_loss` along the way.
+    A forward has no drift, so whatever the model's, each asset's mean at each horizon is set to
+    the price that its scenario starts from. Every simulated scenario uses the same draws, and
+    counts from today's unshocked prices. A replay has one outcome, so it gives `mean_loss` at its
+    end and `worst_loss` along the way.
     """
     config, assets = config or RiskConfig(), model.card["assets"]
-    history, held = current_history(model, prices), _by_asset(positions, assets, "--positions")
-    today, is_log = history[0, -1].astype(float), np.array(return_kinds(model, prices)) == "log"
+    history, held = current_history(model, prices), _by_asset(positions, assets, "positions")
+    prices, is_log = prices.select(assets), np.array(return_kinds(model, prices)) == "log"
+    today = history[0, -1].astype(float)
     scenarios = {"base": (today, 1.0)}
     if config.price_shock:
         shocked = _shock(today, config.price_shock, assets)
         if (shocked[is_log] <= 0).any():
-            raise UserError("--price_shock takes an asset with log returns to zero or below.")
+            raise UserError("`price_shock` takes an asset with log returns to zero or below.")
         scenarios[f"prices {' '.join(config.price_shock)}"] = (shocked, 1.0)
     scenarios |= {f"volatility x{factor:g}": (today, factor) for factor in config.volatility_shock}
-    replays = [_replay(prices.select(assets), text, held, is_log) for text in config.replay]
+    by_ratio = is_log & (held != 0) & (config.replay_returns != "difference")
+    replays = [_replay(prices, text, held, by_ratio) for text in config.replay]
 
+    exposed = np.flatnonzero(held)
+    ends = _draw_ends(model, history, exposed, config)
+    rows: dict[str, list[dict[str, object]]] = {name: [] for name in scenarios}
+    for horizon, of_assets in zip(config.horizon, ends, strict=True):
+        moves = [
+            _Moves.to(end, prices.levels.iloc[:, asset], is_log[asset])
+            for asset, end in zip(exposed, of_assets, strict=True)
+        ]
+        for name, (start, factor) in scenarios.items():
+            pnl = np.zeros(config.num_paths)
+            for asset, move in zip(exposed, moves, strict=True):
+                pnl += held[asset] * (move.centred_on(start[asset], factor) - today[asset])
+            rows[name] += [
+                {
+                    "scenario": name,
+                    "horizon": horizon,
+                    "confidence": level,
+                    "var": float(value_at_risk(pnl, level)) + 0.0,
+                    "expected_shortfall": float(expected_shortfall(pnl, level)) + 0.0,
+                    "mean_loss": (today - start) @ held + 0.0,
+                }
+                for level in config.confidence
+            ]
+    return pd.DataFrame([*itertools.chain(*rows.values()), *replays])
+
+
+def _draw_ends(
+    model: Model, history: np.ndarray, assets: np.ndarray, config: RiskConfig
+) -> np.ndarray:
+    """Returns the prices at each horizon: `[horizons, assets, paths]`."""
+    if config.num_paths * len(config.horizon) * len(assets) > MAX_REPLY_VALUES:
+        raise UserError(
+            f"`num_paths` times the horizons and the assets held is above {MAX_REPLY_VALUES:,}. "
+            "Ask for fewer."
+        )
     sampling = SampleConfig(
         num_paths=config.num_paths, num_steps=max(config.horizon), seed=config.seed
     )
-    pieces: dict[str, list[np.ndarray]] = {name: [] for name in scenarios}
-    for paths in draw(model, history, sampling):
-        ends = paths[:, list(config.horizon)].astype(float)
-        for name, (start, factor) in scenarios.items():
-            pieces[name].append((_restart(ends, today, start, factor, is_log) - today) @ held)
-    rows = [
-        {
-            "scenario": name,
-            "horizon": horizon,
-            "confidence": level,
-            "var": float(value_at_risk(pnl, level)),
-            "expected_shortfall": float(expected_shortfall(pnl, level)),
-            "mean_loss": -pnl.mean(),
-        }
-        for name in scenarios
-        for horizon, pnl in zip(config.horizon, np.concatenate(pieces[name]).T, strict=True)
-        for level in config.confidence
-    ]
-    return pd.DataFrame(rows + replays)
+    pieces = [paths[:, config.horizon][..., assets] for paths in draw(model, history, sampling)]
+    return np.concatenate(pieces).transpose(1, 2, 0)
 
 
-def parse_pairs(pairs: Sequence[str], flag: str) -> list[tuple[str, float, bool]]:
+@dataclasses.dataclass(frozen=True)
+class _Moves:
+    """One asset's moves to one horizon, less their median, and the spread of all but the tails."""
+
+    values: np.ndarray
+    deviation: float
+    is_log: bool
+
+    @classmethod
+    def to(cls, ends: np.ndarray, levels: pd.Series, is_log: bool) -> Self:
+        ends = np.nan_to_num(ends.astype(float), nan=np.inf)
+        values = np.log(np.maximum(ends, 1e-300)) if is_log else ends
+        low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
+        deviation = (high - low) / _NORMAL_1_TO_99
+        widest = _WIDEST_LOG_DEVIATION if is_log else 1000 * levels.abs().max()
+        is_lost = is_log and abs(median - np.log(levels.iloc[-1])) > 4 * widest
+        if deviation > widest or is_lost or median > np.finfo(np.float32).max:
+            raise UserError(
+                f"The model's paths of {levels.name!r} blow up, so they measure no risk. Train it "
+                "again, or ask for a shorter `horizon`."
+            )
+        return cls(values - median, deviation, is_log)
+
+    def centred_on(self, start: float, factor: float) -> np.ndarray:
+        """Returns prices whose mean is `start`, after moves that are `factor` times larger.
+
+        A few paths that blow up would set the mean, and centring would then sink all the others.
+        So one beyond ten times the median, and beyond four deviations, counts as the furthest
+        of the others.
+        """
+        reach = max(np.log(10), 4 * self.deviation) if self.is_log else 50 * self.deviation
+        sane = self.values[np.abs(self.values) <= (reach or np.inf)]
+        moves = factor * self.values.clip(sane.min(), sane.max())
+        if not self.is_log:
+            return start + moves - moves.mean()
+        ratios = np.exp(moves - moves.max())
+        return start * ratios / ratios.mean()
+
+
+def parse_pairs(pairs: Sequence[str], name: str) -> list[tuple[str, float, bool]]:
     """Reads `ASSET=NUMBER` or `ASSET=NUMBER%` as the asset, the number and whether it is in %."""
     parsed = []
     for pair in pairs:
         asset, _, text = (part.strip() for part in pair.rpartition("="))
         number = pd.to_numeric(text.removesuffix("%"), errors="coerce")
         if not asset or not np.isfinite(number):
-            raise UserError(f"{flag} holds {pair!r}. Write ASSET=NUMBER, with no thousands marks.")
+            raise UserError(f"`{name}` holds {pair!r}. Write NAME=NUMBER, with no thousands marks.")
         parsed.append((asset, float(number), text.endswith("%")))
     return parsed
 
 
-def _by_asset(values: Mapping[str, float], assets: Sequence[str], flag: str) -> np.ndarray:
-    if unknown := [name for name in values if name not in assets]:
+def _by_asset(values: Mapping[str, float], assets: Sequence[str], name: str) -> np.ndarray:
+    if unknown := [asset for asset in values if asset not in assets]:
         raise UserError(
-            f"{flag} names {', '.join(map(repr, unknown))}, but the model knows "
+            f"`{name}` names {', '.join(map(repr, unknown))}, but the model knows "
             f"{', '.join(map(repr, assets))}. Use those names."
         )
+    if not np.isfinite(list(values.values())).all():
+        raise UserError(f"`{name}` must hold finite numbers.")
     return np.array([values.get(asset, 0.0) for asset in assets], dtype=float)
 
 
 def _shock(today: np.ndarray, shocks: Sequence[str], assets: Sequence[str]) -> np.ndarray:
     shocked = today.copy()
-    for asset, size, in_percent in parse_pairs(shocks, "--price_shock"):
-        change = _by_asset({asset: size}, assets, "--price_shock")
+    for asset, size, in_percent in parse_pairs(shocks, "price_shock"):
+        change = _by_asset({asset: size}, assets, "price_shock")
         shocked += change * (np.abs(today) / 100 if in_percent else 1)
     return shocked
 
 
-def _restart(
-    prices: np.ndarray, origin: np.ndarray, start: np.ndarray, factor: float, is_log: np.ndarray
-) -> np.ndarray:
-    """Applies the moves from `origin` to `prices`, times a factor, to `start`."""
-    ratios = np.divide(prices, origin, out=np.ones_like(prices), where=is_log)
-    return np.where(is_log, start * ratios**factor, start + factor * (prices - origin))
-
-
-def _replay(prices: Prices, text: str, held: np.ndarray, is_log: np.ndarray) -> dict[str, object]:
+def _replay(prices: Prices, text: str, held: np.ndarray, by_ratio: np.ndarray) -> dict[str, object]:
     first, last = (parse_date("replay", part) for part in text.partition(":")[::2])
     period = prices.between(first, last)
     if first < prices.dates[0] or last > prices.dates[-1] or len(period) < 2:
         raise UserError(
-            f"--replay={text} needs two or more rows inside the data, which runs from "
+            f"`replay={text}` needs two or more rows inside the data, which runs from "
             f"{prices.dates[0]:%Y-%m-%d} to {prices.dates[-1]:%Y-%m-%d}."
         )
-    # A period in which a price reached zero can be replayed by its differences only.
-    is_log = is_log & (np.array(period.return_kinds()) == "log")
-    kinds = np.where(is_log, "log", "difference").tolist()
+    if (no_base := by_ratio & (period.levels.iloc[0] <= 0)).any():
+        raise UserError(
+            f"{no_base.idxmax()!r} is not above zero on {period.dates[0]:%Y-%m-%d}, so its moves "
+            "from there are no ratios. Start `replay` on another day, or add "
+            "`replay_returns=difference`."
+        )
+    kinds = np.where(by_ratio, "log", "difference").tolist()
     path = period.windows([0], past=1, future=len(period) - 1, kinds=kinds)[0]
-    today = prices.levels.to_numpy()[-1]
-    losses = (today - _restart(path, path[0], today, 1.0, is_log)) @ held
+    scale = np.divide(prices.levels.to_numpy()[-1], path[0], np.ones(len(held)), where=by_ratio)
+    losses = (path[0] - path) * scale @ held
     return {
         "scenario": f"replay {text}",
         "horizon": len(period) - 1,

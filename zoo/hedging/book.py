@@ -1,6 +1,7 @@
 """Today's hedge for a book of options: netted, in lots, and with the risk that is left."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ import pandas as pd
 
 from zoo.errors import UserError
 from zoo.hedging.contract import Contract, per_instrument
+from zoo.hedging.history import stray_moves
 from zoo.hedging.requests import ask, in_lots, todays_request
+from zoo.instruments import Trades, read_trades
 from zoo.market.cells import Source
 from zoo.market.hints import Hints
 from zoo.market.prices import Prices
-from zoo.market.records import read_records
 from zoo.market.split import parse_date
 from zoo.model import Model
 from zoo.stats.risk import expected_shortfall, value_at_risk
@@ -22,9 +24,8 @@ MAX_OPTIONS = 10_000
 SCENARIO_DAYS = 250
 # A position beyond any band, from which a hedger trades to that band's edge.
 _FAR_POSITION = 1e9
-# Columns in which a book may say what kind of option a row is.
-_KIND_COLUMNS = ("payoff", "type", "option type", "kind", "call put", "put call")
-_OPTIONAL = ("average", "underlying", *_KIND_COLUMNS)
+_COLUMNS = ("id", "strike", "expiry", "sold", "days_left", "average")
+_RESULTS = ("premium", "date", "simulated", "why")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,19 +36,21 @@ class BookHedge:
         options: Each row's `days_left`, and its `premium` and hedge per option sold.
         trades: For each instrument, the units `held`, the `exact` net hedge, the `target` after
             rounding, and the `trade` that leads to it, with its `cost`.
-        risk: Of tomorrow's profit and loss, if one of the last year's daily moves came again and
+        risk: Of tomorrow's profit and loss, if one of the last 250 daily moves came again and
             the hedger priced the book anew: with no hedge, as held, exact and at the target.
+        left_out: The rows that do not count on this date, and `why`.
     """
 
     date: pd.Timestamp
     options: pd.DataFrame
     trades: pd.DataFrame
     risk: pd.DataFrame
+    left_out: pd.DataFrame
 
     @property
     def premium(self) -> float:
         """What to charge for the whole book today."""
-        return float(self.options["premium"] @ self.options["quantity"])
+        return float(self.options["premium"] @ self.options["sold"])
 
 
 def read_book(
@@ -61,57 +64,79 @@ def read_book(
     """Reads options for a hedger, and counts their steps to expiry from the last price.
 
     Args:
-        source: A file or a DataFrame with `strike`, `expiry` and `quantity`, which is positive
-            for options sold. An `average` column replaces the mean of the fixings in `prices`.
+        source: A file or a DataFrame with `strike`, `expiry` and the options `sold` or `bought`.
+            An `average` column replaces the mean of the fixings in `prices`.
         holidays: ISO dates with no price. Nor has a day of the week that `prices` lacks.
+
+    Returns:
+        A row for each option, with `sold` negative if it was bought. `why` says why a row does
+        not count today, and is empty if it does.
     """
-    book = read_records(
-        source,
-        text=["underlying", *_KIND_COLUMNS],
-        numbers=["strike", "quantity", "average"],
-        dates=["expiry"],
-        optional=_OPTIONAL,
-        hints=hints,
-        role="book",
-    )
-    if len(book) > MAX_OPTIONS:
+    trades = read_trades(source, hints=hints, needs_side=True)
+    if len(trades.terms) > MAX_OPTIONS:
         raise UserError(f"The book has over {MAX_OPTIONS:,} rows. Add up rows with the same terms.")
-    _require_same_terms(book, Contract.from_card(card))
-    today, weekdays = prices.dates[-1], prices.dates[-SCENARIO_DAYS:].day_of_week
+    _require_own_options(trades, Contract.from_card(card))
+    today = prices.dates[-1]
+    days_left = _steps_to(trades.terms["expiry"], prices.dates, holidays)
+    why = pd.Series("", trades.terms.index).mask(days_left < 1, "expired")
+    why = why.mask(trades.traded_after(today), "not yet traded")
+    trades.refuse(
+        (days_left > card["horizon"]) & (why == ""),
+        "expiry",
+        f"That is over {card['horizon']} steps after the last price, of {today:%Y-%m-%d}. Train "
+        "with a longer `horizon`, or give today's prices.",
+    )
+    if (why != "").all():
+        raise UserError(
+            f"Every option in {trades.label} has expired or is not yet traded on "
+            f"{today:%Y-%m-%d}, the date of the last price. Give that day's book."
+        )
+    book = trades.terms.assign(sold=-trades.terms["quantity"] + 0.0, days_left=days_left)
+    taken = [*_COLUMNS, *_RESULTS, *(f"hedge_{name}" for name in card["instruments"])]
+    labels = trades.labels.rename(columns={name: f"{name} (book)" for name in taken})
+    return book.filter(_COLUMNS).join(labels).assign(why=why)
+
+
+def _steps_to(expiries: pd.Series, dates: pd.DatetimeIndex, holidays: Sequence[str]) -> np.ndarray:
+    """Counts the days of the week on which the market trades, after the last of `dates`."""
     # A stray weekend row does not make a seven-day market.
-    counts = np.bincount(weekdays, minlength=7)
-    week = (np.arange(7) < 5) | (counts > counts.max() / 2)
-    days_left = np.busday_count(
-        np.datetime64(today, "D") + 1,
-        book["expiry"].to_numpy("datetime64[D]") + 1,
-        weekmask=week,
+    counts = np.bincount(dates[-SCENARIO_DAYS:].day_of_week, minlength=7)
+    return np.busday_count(
+        np.datetime64(dates[-1], "D") + 1,
+        expiries.to_numpy("datetime64[D]") + 1,
+        weekmask=counts > counts.max() / 2
+        if len(dates) >= 28
+        else (np.arange(7) < 5) | (counts > 1),
         holidays=[parse_date("holidays", day).date() for day in holidays],
     )
-    if (outside := (days_left < 1) | (days_left > card["horizon"])).any():
-        row, days = book.index[outside][0], days_left[outside][0]
-        remedy = "Remove it" if days < 1 else "Train with a longer --horizon"
-        raise UserError(
-            f"Row {row} of the book expires on {book['expiry'][row]:%Y-%m-%d}, "
-            f"{days} steps after the last price, of {today:%Y-%m-%d}; the model serves "
-            f"1 to {card['horizon']}. {remedy}, or give the right day's prices in --data."
-        )
-    return book.filter(["strike", "expiry", "quantity", "average"]).assign(days_left=days_left)
 
 
-def _require_same_terms(book: pd.DataFrame, contract: Contract) -> None:
+def _require_own_options(trades: Trades, contract: Contract) -> None:
     """Refuses to hedge a put as a call, or an option on power as one on gas."""
-    side = "put" if contract.payoff == "put" else "call"
-    accepted = dict.fromkeys(_KIND_COLUMNS, (contract.payoff, side, side[0]))
-    if len(contract.underlying) == 1:
-        accepted["underlying"] = (contract.underlying[0].casefold(),) * 3
-    for column in book.columns.intersection(list(accepted)):
-        cells = book[column].dropna()
-        if len(others := cells[~cells.str.casefold().isin(accepted[column])]):
-            raise UserError(
-                f"Row {others.index[0]} of the book has the {column} {others.iloc[0][:40]!r}, but "
-                f"the model's payoff is {contract.payoff}, on {', '.join(contract.underlying)}. "
-                "Give each model its own book."
-            )
+    underlying = "-".join(contract.underlying)
+    remedy = (
+        f"The model hedges a European {contract.payoff} on {underlying!r}. Give it those alone."
+    )
+    legs = r" ?(?:[-/:,_ ]|vs\.?) ?".join(map(re.escape, contract.underlying))
+    accepted = {
+        "asset": f"(?i){legs}",
+        "type": f"option|{contract.payoff}",
+        "right": "put" if contract.payoff == "put" else "call",
+        "exercise": "european",
+    }
+    for field, pattern in accepted.items():
+        cells = trades.get(field).dropna().astype(str)
+        trades.refuse(~cells.str.fullmatch(pattern), field, remedy)
+    trades.require("strike", "expiry", *{"asset"} & trades.headings.keys())
+    if "right" in trades.headings:
+        unsaid = trades.get("type").isna() & trades.get("right").isna()
+        trades.refuse(unsaid, "right", "Say whether it is a call or a put.")
+    # What was paid changes no hedge, and one underlying has one currency.
+    honoured = [*accepted, "strike", "expiry", "price", "currency"]
+    trades.allow(
+        honoured + ["average"] * (contract.payoff == "asian"),
+        "The model cannot take that into account. Remove the column.",
+    )
 
 
 def hedge_book(
@@ -127,8 +152,14 @@ def hedge_book(
     Under costs the options' no-trade bands add up, and `position`, the units held for the whole
     book, moves only as far as the edge of their sum. A bought option is minus a sold one.
     """
-    contract = Contract.from_card(hedger.card)
-    prices, names = prices.select(contract.assets), contract.instruments
+    if "sold" not in book:
+        raise UserError("The book has no column 'sold'. Pass it through read_book.")
+    contract, counts = (
+        Contract.from_card(hedger.card),
+        book.get("why", pd.Series("", book.index)) == "",
+    )
+    book, left_out = book[counts].drop(columns="why", errors="ignore"), book[~counts]
+    names = contract.instruments
     held = contract.position(position)
     lots = per_instrument("lot_size", lot_size, names)
     request = todays_request(
@@ -136,21 +167,13 @@ def hedge_book(
     )
     if "average" in request and "average" in book:
         request["average"] = np.where(book["average"].isna(), request["average"], book["average"])
-    reply, quantity = ask(hedger, **request), book["quantity"].to_numpy()
-
-    def netted(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the least and the most that the book holds, given two bounds for each option."""
-        live = quantity != 0
-        bounds = np.broadcast_to([one, other], (2, *reply["hedge"].shape))[:, live]
-        least, most = np.sort(bounds * quantity[live, None], 0).sum(1)
-        return least, most
-
-    edges = [
-        ask(hedger, **{**request, "position": request["position"] + far})["hedge"]
-        for far in (-_FAR_POSITION, _FAR_POSITION)
-    ]
-    exact = np.clip(held, *netted(*edges)) if contract.has_costs else quantity @ reply["hedge"]
-    target = in_lots(exact, lots, *netted(*(limit[None] for limit in contract.limits)))
+    prices, sold = prices.select(contract.assets), book["sold"].to_numpy(float)
+    premium = ask(hedger, **request)["premium"]
+    shares = _shares_of(held, sold, hedger, request)
+    hedge = ask(hedger, **{**request, "position": shares})["hedge"]
+    exact = np.where((hedge == shares).all(0) & sold.any(), held, sold @ hedge)
+    bounds = np.array(contract.limits)[:, None] * sold[sold != 0, None]
+    target = in_lots(exact, lots, *np.sort(bounds, 0).sum(1))
     today = prices.levels[list(names)].iloc[-1].to_numpy()
     trades = {
         "instrument": names,
@@ -162,27 +185,40 @@ def hedge_book(
         **({"target_lots": np.round(target / lots).astype(int)} if lots else {}),
         "cost": np.abs((target - held) * today) * contract.cost_rate,
     }
-    hedges = {f"hedge_{name}": column for name, column in zip(names, reply["hedge"].T, strict=True)}
-    options = book.assign(premium=reply["premium"], **hedges)
+    hedges = {f"hedge_{name}": column for name, column in zip(names, hedge.T, strict=True)}
+    options = book.assign(premium=premium, **hedges)
     if "average" in request:
         is_fixing = book["days_left"] < contract.averaging_days
         options["average"] = pd.Series(request["average"], book.index, float).where(is_fixing)
     positions = {"no hedge": 0 * held, "held": held, "exact": exact, "target": target}
-    risk = _one_day_risk(hedger, prices, request, quantity, reply["premium"], positions)
-    return BookHedge(prices.dates[-1], options, pd.DataFrame(trades), risk)
+    risk = _one_day_risk(hedger, prices, request, sold, premium, positions)
+    return BookHedge(prices.dates[-1], options, pd.DataFrame(trades), risk, left_out)
+
+
+def _shares_of(
+    held: np.ndarray, sold: np.ndarray, hedger: Model, request: dict[str, np.ndarray]
+) -> np.ndarray:
+    """Shares the book's position out, per option sold, so that each stands alike in its band."""
+    one, other = (
+        ask(hedger, **{**request, "position": request["position"] + far})["hedge"]
+        for far in (-_FAR_POSITION, _FAR_POSITION)
+    )
+    middles, widths = (one + other) / 2, np.sign(sold)[:, None] * (np.abs(one - other) + 1e-6)
+    beyond = (held - sold @ middles) / (sold @ widths if sold.any() else 1)
+    return (middles + beyond * widths).clip(-_FAR_POSITION, _FAR_POSITION).astype(np.float32)
 
 
 def _one_day_risk(
     hedger: Model,
     prices: Prices,
     request: dict[str, np.ndarray],
-    quantity: np.ndarray,
+    sold: np.ndarray,
     premium: np.ndarray,
     positions: dict[str, np.ndarray],
 ) -> pd.DataFrame:
     contract = Contract.from_card(hedger.card)
     past = prices.history(min(len(prices), SCENARIO_DAYS + 1), contract.returns)[0]
-    usable = ((past[1:] > 0) & (past[:-1] > 0))[:, contract.is_log].all(1)
+    usable = ~stray_moves(past[None], contract.is_log)[0][:, contract.is_log].any(1)
     before, today = past[:-1][usable], past[-1]
     changes = (past[1:][usable] - before) * np.divide(
         today, before, out=np.ones_like(before), where=contract.is_log
@@ -191,7 +227,7 @@ def _one_day_risk(
         return pd.DataFrame()
     values = [_value_tomorrow(hedger, contract, request, today + change) for change in changes]
     gains = changes[:, contract.traded] @ np.transpose(list(positions.values()))
-    pnl, level = gains - ((values - premium) @ quantity)[:, None], hedger.card["cvar_level"]
+    pnl, level = gains - ((values - premium) @ sold)[:, None], hedger.card["cvar_level"]
     columns = {
         "position": list(positions),
         "deviation": pnl.std(0),

@@ -154,3 +154,10 @@ class OptionConfig(Config):
         "Units in a lot: one value, or one an instrument. By default, hedges are not rounded.",
         minimum=1e-9,
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.strike is not None and self.moneyness != 1:
+            raise UserError("`strike` and `moneyness` both set the strike. Give one.")
+        if self.quantity != 1 and not self.lot_size:
+            raise UserError("`quantity` counts only for rounding to lots. Add `lot_size`.")

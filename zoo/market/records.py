@@ -1,83 +1,71 @@
 """Small tables with named columns, such as a book of options, saved in any way that prices are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import pandas as pd
 
 from zoo.errors import UserError
-from zoo.market import names, numerals
-from zoo.market.cells import Grid, Source, read_grids
+from zoo.market import numerals
+from zoo.market.cells import Source, read_grids
 from zoo.market.columns import Columns
 from zoo.market.dates import parse_dates, spell_serials
 from zoo.market.hints import Hints
 from zoo.market.table import check_widths
 
 
+class Records(Columns):
+    """The rows below a header, by the row numbers that the user sees."""
+
+    def text(self, column: int) -> pd.Series:
+        """Returns a column as it is written, with "" for an empty cell."""
+        return self.body[column]
+
+    def dates(self, column: int, rows: pd.Index) -> pd.Series:
+        cells = self.body[column].loc[rows]
+        given = spell_serials(cells[~numerals.are_missing(cells)])
+        return parse_dates(given, self.label, self.hints.date_order).reindex(rows)
+
+    def _decimal_mark(self, name: str, digits: pd.Series) -> str:
+        # Among quantities 1.000 is as likely as 1, which among prices it is not.
+        if (
+            self.hints.decimal
+            or self.grid.separator == ","
+            or (self.grid.separator and self._marks)
+        ):
+            return super()._decimal_mark(name, digits)
+        marked = digits[digits.str.contains("[.,]")]
+        raise UserError(
+            f"{self.label}, column {name!r}: the numbers read both ways, like {marked.iloc[0]!r} "
+            f"on row {marked.index[0]}. Name the decimal mark with `decimal=point` or "
+            "`decimal=comma`."
+        )
+
+
 def read_records(
-    source: Source,
-    *,
-    text: Sequence[str] = (),
-    numbers: Sequence[str] = (),
-    dates: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    hints: Hints | None = None,
-    role: str = "",
-) -> pd.DataFrame:
-    """Reads the named columns, indexed by the row numbers that the user sees.
+    source: Source, is_heading: Callable[[str], bool], *, hints: Hints | None = None, role: str = ""
+) -> Records:
+    """Finds the header, below any title, and keeps every row after it that is not empty.
 
     Args:
-        source: A file or a DataFrame. Its header may be in any letter case, below any title.
-        text: Columns to keep as text.
-        numbers: Columns of floats.
-        dates: Columns of dates.
-        optional: Those of the above that may be absent (then left out) or have empty cells.
-        hints: The user's flags, such as a `DataConfig`.
-        role: The flag that named the file, which `--sheet=ROLE::NAME` addresses.
-
-    >>> read_records(pd.DataFrame({"Quantity": ["1,5"]}), numbers=["quantity"]).to_dict()
-    {'quantity': {1: 1.5}}
+        source: A file or a DataFrame.
+        is_heading: Knows the names that the header may hold.
+        hints: The user's settings, such as a `DataConfig`.
+        role: The setting that named the file, which `sheet=ROLE::NAME` addresses.
     """
-    wanted = {names.words(name): name for name in (*text, *numbers, *dates)}
-    required = [name for name in wanted.values() if name not in optional]
     hints = Hints(**(hints or Hints()).hints()).for_source(role, source)
-    grid, *more = read_grids(source, hints, lambda cell: names.words(cell) in wanted)
+    grid, *more = read_grids(source, hints, is_heading)
     if more:
-        raise UserError(f"{grid.label}: name one sheet for this file, as --sheet=FILE::NAME.")
-    table = _find_table(grid, hints, wanted, required)
-    records = {}
-    for column, name in table.header.items():
-        cells = table.body[column]
-        blank = cells == "" if name in text else numerals.are_missing(cells)
-        if name in required and blank.any():
-            raise UserError(
-                f"{grid.label}, row {blank.idxmax()}: there is no {name}. Fill it in, or remove "
-                "the row."
-            )
-        if name in numbers:
-            records[name] = table.numbers(column, cells.index)
-        elif name in dates:
-            spelled = spell_serials(cells[~blank])
-            records[name] = parse_dates(spelled, grid.label, hints.date_order)
-        else:
-            records[name] = cells[~blank]
-    return pd.DataFrame(records, table.body.index)
-
-
-def _find_table(grid: Grid, hints: Hints, wanted: dict[str, str], required: list[str]) -> Columns:
+        raise UserError(f"{grid.label}: name one sheet for this file, as `sheet=FILE::NAME`.")
     cells = grid.cells[(grid.cells != "").any(axis=1)]
-    known = cells.head(100).map(lambda cell: wanted.get(names.words(cell)))
-    header_row = known.nunique(axis=1).idxmax() if len(known) else 0
-    header = pd.Series() if known.empty else known.loc[header_row].dropna()
-    if header.empty or header.duplicated().any() or not set(required) <= set(header):
-        raise UserError(
-            f"{grid.label} needs a header with one column each of {names.listed(required)}. "
-            "Rename its columns."
-        )
-    below = cells.loc[header_row + 1 :]
-    # A last row of totals is no record. Any other row must be one: none is dropped unseen.
-    is_total = below.tail(1).isin(["Total", "total", "TOTAL"]).any(axis=1)
-    body = below.drop(index=is_total.index[is_total])
+    headings = cells.head(100).map(is_heading).sum(axis=1)
+    if not headings.any():
+        raise UserError(f"{grid.label} has no header with a known name. Add one.")
+    header_row = headings.idxmax()
+    header, body = cells.loc[header_row], cells.loc[header_row + 1 :]
+    # A report repeats its header on each page.
+    body = body[(body != header).any(axis=1)]
     if body.empty:
         raise UserError(f"{grid.label} has no rows below its header. Add one.")
-    check_widths(grid, body, body.index, cells.loc[header_row], header_row)
-    return Columns(grid, hints, header.to_dict(), body, [])
+    check_widths(grid, body, body.index, header, header_row)
+    kept = (header != "") | (body != "").any()
+    return Records(grid, hints, header[kept].to_dict(), body, [])
