@@ -16,7 +16,7 @@ from zoo.market.candles import BAR_COLUMNS, Candles
 from zoo.market.cells import Source
 from zoo.market.fundamentals import read_fundamentals
 from zoo.market.hints import Hints, as_list, stem
-from zoo.market.layouts import Listing, find_listings
+from zoo.market.layouts import Listing, find_listings, value_columns
 from zoo.market.notes import calendar_notes, count, on_dates, price_notes, span
 from zoo.market.prices import Prices
 from zoo.market.quotes import read_quotes
@@ -158,8 +158,7 @@ def _refuse_ended(quotes: dict[str, pd.DataFrame], found: list[Listing]) -> None
     last = quotes[name].index[-1]
     for table in dict.fromkeys(listing.table for listing in found):
         later = table.days[table.days > last]
-        closes = list({listing.columns["close"] for listing in found if listing.table is table})
-        priced = table.body.loc[later.index, closes].apply(numerals.are_numbers)
+        priced = table.body.loc[later.index, value_columns(table)].apply(numerals.are_numbers)
         latest = later[priced.any(axis=1)].max() if priced.size else last
         if latest > last and np.busday_count(last.date(), latest.date()) > _LONGEST_HOLIDAY:
             raise UserError(
