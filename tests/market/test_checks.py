@@ -59,6 +59,18 @@ def test_a_misprint_in_the_first_rows_is_found(row, factor):
         check_misprints(changed(row, factor))
 
 
+@pytest.mark.parametrize("factor", [10, 0.1])
+def test_a_roll_excuses_a_gap_but_no_misprint(factor):
+    def rolled(gap):
+        levels = changed(-1, gap).levels
+        # As where the new contract's earlier price is unknown.
+        return Prices(levels, pd.concat([CLEAN.previous[:-1], levels[-1:]]))
+
+    check_misprints(rolled(factor**0.5))
+    with pytest.raises(UserError, match=f"'gas' is .* on {DATES[-1]:%Y-%m-%d}"):
+        check_misprints(rolled(factor))
+
+
 @pytest.mark.parametrize(
     "crisis",
     [

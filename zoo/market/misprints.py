@@ -35,7 +35,10 @@ def check_misprints(data: Prices | Candles, *, after: pd.Timestamp | None = None
     if isinstance(data, Candles):
         quoted = data.bars[["close", "open", "high", "low"]]
     values = quoted.to_numpy()
-    previous = np.broadcast_to(previous, values.shape)
+    # The move across a roll may be left out, but no gap between contracts is this large.
+    above = np.vstack([previous[:1], prices.levels.to_numpy()[:-1]])
+    leaps = (np.abs(values) > ALWAYS * np.abs(above)) | (ALWAYS * np.abs(values) < np.abs(above))
+    previous = np.where(leaps, above, previous)
     found = _misprints(values, previous)
     if after is not None:
         found &= (data.dates > after)[:, None]
