@@ -1,4 +1,8 @@
-"""What the first release stored must load, and answer the same, in every later one."""
+"""What the first release stored must load, and answer the same, in every later one.
+
+Version 1 of neural_garch was exported just before that release changed its paths past the horizon.
+Version 2 holds the same weights, exported by 0.1.1, and is what their .keras file must match there.
+"""
 
 import numpy as np
 import pytest
@@ -10,27 +14,12 @@ from tests.support import ROOT, parsed_by
 from zoo.files import read_json
 
 STORED = ROOT / "tests" / "fixtures" / "format1"
-NAMES = [
-    "gbm",
-    "garch",
-    "neural_garch",
-    "cegen",
-    "siggan",
-    "cotgan",
-    "tsgan",
-    "hedger",
-    "hedger_asian",
-    "hedger_spread",
-    "hedger_proxy",
-    "hedger_plain",
-    "dqn",
-    "apex",
-]
+NAMES = sorted(path.name for path in (STORED / "runs").iterdir())
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
 
 def test_the_export_and_the_keras_file_reproduce_the_stored_example(name):
-    exported = export.load(STORED / "models" / name)
+    exported = export.load(STORED / "models" / name / "1")
     in_keras = export.load_keras(STORED / "runs" / name / "1" / "model.keras")
     example = read_json(exported.path / EXAMPLE)
     assert exported.card["format_version"] == 1
@@ -43,8 +32,7 @@ def test_a_large_request_gets_the_same_reply_from_todays_code_as_from_the_stored
     exported = export.load(STORED / "models" / name)
     inputs = read_json(exported.path / EXAMPLE)["inputs"]
     if "num_paths" in inputs:
-        # Two pieces. Past the horizon, the stored neural_garch graph lacks the released ceiling.
-        inputs |= {"num_paths": 9000, "num_steps": exported.card["horizon"]}
+        inputs |= {"num_paths": 1100, "num_steps": 250}  # Three pieces.
     else:
         inputs = {key: np.repeat(value, 300, axis=0) for key, value in inputs.items()}
     in_keras = export.load_keras(STORED / "runs" / name / "1" / "model.keras")

@@ -77,11 +77,12 @@ def test_the_penalty_is_zero_without_drift_and_follows_its_formula_with_it():
 def test_a_critic_is_two_causal_convolutions():
     critic, x = Critic(2, 8, seed_stream(0, "")), normal(2, 10, 3)
     expected = x.T
-    for layer, activation in zip(critic.convolutions, ("relu", "tanh"), strict=True):
-        layer.bias.assign(normal(8))
+    layers = critic.convolutions
+    for layer, activation in ((layers.dense, "relu"), (layers.dense_1, "tanh")):
+        layer.bias.assign(normal(8, 1))
         convolution = keras.layers.Conv1D(8, 5, padding="causal", activation=activation)
         convolution.build(expected.shape)
-        convolution.set_weights([layer.kernel.numpy().reshape(5, -1, 8), layer.bias])
+        convolution.set_weights([layer.kernel.numpy().T.reshape(5, -1, 8), layer.bias[:, 0]])
         expected = convolution(expected)
     np.testing.assert_allclose(critic(x).numpy().T, expected, atol=1e-5)
 

@@ -62,17 +62,17 @@ def check_trainable(config: GeneratorConfig, prices: Prices) -> None:
     if len(prices) < needed:
         raise UserError(
             f"There are {len(prices)} training rows, and a horizon of {config.horizon} needs "
-            f"{needed}. Give more history, or change --start, --train_end or --horizon."
+            f"{needed}. Give more history, or change `start`, `train_end` or `horizon`."
         )
     if len(prices.assets) > MAX_ASSETS:
-        raise UserError(f"A generator takes up to {MAX_ASSETS} assets. Pick some with --columns.")
+        raise UserError(f"A generator takes up to {MAX_ASSETS} assets. Pick some with `columns`.")
     check_misprints(prices)
     quoted_days(prices, needed - 1)
     moves = training_moves(prices, prices.return_kinds(config.returns), config.jump_filter)
     for asset, column in zip(prices.assets, moves.T, strict=True):
         if not column.any():
             raise UserError(
-                f"{asset!r} does not move in the training period. Leave it out with --columns."
+                f"{asset!r} does not move in the training period. Leave it out with `columns`."
             )
 
 

@@ -148,7 +148,7 @@ class Generator(ServedModel, Generic[Settings]):
             (
                 tf.reduce_all((history > 0) | ~self.is_log),
                 "history must be positive for assets with log returns: for prices that reach "
-                "zero, train with --returns=difference",
+                "zero, train with `returns=difference`",
             ),
         ]
 

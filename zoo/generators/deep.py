@@ -53,7 +53,7 @@ def draw_once(draw: Callable[[tf.Tensor], tf.Tensor], seed: int) -> np.ndarray:
     traced = tf.function(draw, autograph=False).get_concrete_function(stateless_seed)
     drawn = traced(stateless_seed).numpy()
     if not np.isfinite(drawn).all():
-        raise TrainingDiverged("The trained model's paths are not finite. Lower --learning_rate.")
+        raise TrainingDiverged("The trained model's paths are not finite. Lower `learning_rate`.")
     return drawn
 
 

@@ -1,14 +1,10 @@
-"""Trains generators on steps that are compiled once for all folds and seeds.
+"""Trains a generator by gradient, on steps that are compiled once for all folds and seeds."""
 
-Compiling takes seconds, and TensorFlow never frees the result. So the steps are built for a
-stand-in model and for `TrainingData`, and each fit copies its weights and examples in.
-"""
-
-import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from zoo.generators.base import Generator
+from zoo.training.cache import compiled
 from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop
 from zoo.training.monitor import Monitor
@@ -20,37 +16,26 @@ Phases = Callable[[Any, TrainingData], Sequence[Loop]]
 _KEPT = 10
 
 
-class _Workbench:
+class _Trainer:
+    """The steps of a stand-in model, into which each fit copies its weights and examples."""
+
     def __init__(self, phases: Phases, model: Generator, examples: Examples) -> None:
-        self._lock = threading.Lock()
-        self._model = type(model).from_config(model.get_config())
-        self._data = TrainingData(examples, model.seed)
-        self._loops = phases(self._model, self._data)
-        self._blank = [(held, held.numpy()) for loop in self._loops for held in loop.state]
-
-    def train(self, model: Generator, examples: Examples, monitor: Monitor) -> None:
-        # The weights left out have a row for each training day. Only sampling reads them.
-        pairs = zip(self._model.weights, model.weights, strict=True)
-        shared = [(stand_in, own) for stand_in, own in pairs if stand_in.shape == own.shape]
-        with self._lock:
-            for held, value in (*self._blank, *shared):
-                held.assign(value)
-            self._data.load(examples, model.seed)
-            for loop in self._loops:
-                loop.run(model.settings.steps, seed=model.seed, monitor=monitor)
-            for stand_in, own in shared:
-                own.assign(stand_in)
-
-
-_workbenches: dict[Hashable, _Workbench] = {}
+        self.model = type(model).from_config(model.get_config())
+        self.data = TrainingData(examples, model.seed)
+        self.loops = phases(self.model, self.data)
 
 
 def train(model: Generator, phases: Phases, examples: Examples, monitor: Monitor) -> None:
     """Runs each of the phases for the model's `steps`."""
-    key: Any = phases, type(model), model.settings, len(model.assets), examples.layout
-    # Taken out and put back, so that the last used stand last.
-    workbench = _workbenches.pop(key, None) or _Workbench(phases, model, examples)
-    _workbenches[key] = workbench
-    for unused in list(_workbenches)[:-_KEPT]:
-        _workbenches.pop(unused, None)
-    workbench.train(model, examples, monitor)
+    key = phases, type(model), model.settings, len(model.assets), examples.layout
+    with compiled(_Trainer, phases, model, examples, key=key, kept=_KEPT) as trainer:
+        # The weights left out have a row for each training day. Only sampling reads them.
+        pairs = zip(trainer.model.weights, model.weights, strict=True)
+        shared = [(stand_in, own) for stand_in, own in pairs if stand_in.shape == own.shape]
+        for stand_in, own in shared:
+            stand_in.assign(own)
+        trainer.data.load(examples, model.seed)
+        for loop in trainer.loops:
+            loop.run(model.settings.steps, seed=model.seed, monitor=monitor)
+        for stand_in, own in shared:
+            own.assign(stand_in)

@@ -16,7 +16,7 @@ from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
 from zoo.training.noise import choose, substream
-from zoo.training.optimizer import Descent
+from zoo.training.optimizer import Adam
 
 
 @keras.saving.register_keras_serializable(package="zoo")
@@ -50,7 +50,7 @@ def phases(model: Cegen, data: TrainingData) -> list[Loop]:
     table = data.normal_table([steps, assets, config.batch_size])
     days = np.repeat(np.arange(steps, dtype=np.float32), config.batch_size)[None]
     earlier = np.tri(steps, k=-1, dtype=np.float32)
-    descent = Descent(scheme.weights, config.learning_rate, decay_steps=config.steps)
+    optimizer = Adam(scheme.weights, config.learning_rate, decay_steps=config.steps)
 
     def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
         levels = tf.tensordot(earlier, scheme(table.draw(seed)), 1)
@@ -64,10 +64,10 @@ def phases(model: Cegen, data: TrainingData) -> list[Loop]:
                 tf.transpose(tf.reshape(drift, [assets, steps, -1]), [1, 0, 2]),
                 tf.transpose(tf.reshape(volatility, [assets, assets, steps, -1]), [2, 0, 1, 3]),
             )
-        descent.minimise(loss, tape)
+        optimizer.minimise(loss, tape)
         return {"wasserstein": loss}
 
-    return [Loop("cegen", step, losses=["wasserstein"], state=descent.state)]
+    return [Loop("cegen", step, losses=["wasserstein"], state=optimizer.state)]
 
 
 MODEL = Cegen

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.layers import Affine
+from zoo.training.layers import Affine
 from zoo.training.recurrence import State, scan
 
 

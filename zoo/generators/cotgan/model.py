@@ -15,7 +15,7 @@ from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
 from zoo.training.noise import substream
-from zoo.training.optimizer import Descent
+from zoo.training.optimizer import Adam
 
 
 @keras.saving.register_keras_serializable(package="zoo")
@@ -61,7 +61,7 @@ class CotganTraining:
         self._noise = data.normal_table([config.horizon, model.noise_size, 2 * config.batch_size])
         critics = [*model.critic_h.weights, *model.critic_m.weights]
         self._generating, self._criticising = (
-            Descent(weights, config.learning_rate, decay_steps=config.steps, beta_1=0.5)
+            Adam(weights, config.learning_rate, decay_steps=config.steps, beta_1=0.5)
             for weights in (model.generator.weights, critics)
         )
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import keras
 import tensorflow as tf
 
-from zoo.generators.layers import Affine, Recurrent
+from zoo.generators.recurrent import Recurrent
+from zoo.training.layers import Affine
 from zoo.training.recurrence import State
 
 _KERNEL = 5
@@ -37,29 +38,36 @@ class LstmGenerator(Recurrent):
         return move, [h, memory]
 
 
-class Critic(keras.layers.Layer):
-    """Two causal convolutions on `[features, steps, paths]`, ReLU then tanh.
-
-    There is no batch normalisation, which would let later dates reach earlier outputs.
-    """
+class CausalConvolutions(keras.layers.Layer):
+    """Two of them, ReLU then tanh, on `[features, steps, paths]`."""
 
     def __init__(self, features: int, width: int, seeds: Iterator[int]) -> None:
         super().__init__()
-        self.convolutions = []
-        for inputs, activation in ((features, "relu"), (width, "tanh")):
-            initializer = keras.initializers.GlorotUniform(next(seeds))
-            layer = keras.layers.Dense(width, activation, kernel_initializer=initializer)
-            layer.build((None, _KERNEL * inputs))
-            self.convolutions.append(layer)
+        # Stored files know the two layers by these names.
+        self.dense, self.dense_1 = (Affine(_KERNEL * n, width, seeds) for n in (features, width))
         self.built = True
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         features, steps, paths = x.shape
         x = tf.reshape(x, [features, -1])
-        for layer in self.convolutions:
+        for layer, activation in ((self.dense, tf.nn.relu), (self.dense_1, tf.tanh)):
             # Under XLA, shifted slices and a product train many times faster than Conv1D.
             padded = tf.pad(x, [[0, 0], [(_KERNEL - 1) * paths, 0]])
             lagged = [padded[:, lag * paths : (lag + steps) * paths] for lag in range(_KERNEL)]
-            linear = tf.matmul(layer.kernel, tf.concat(lagged, axis=0), transpose_a=True)
-            x = layer.activation(linear + layer.bias[:, None])
+            x = activation(layer.call(tf.concat(lagged, axis=0)))
         return tf.reshape(x, [-1, steps, paths])
+
+
+class Critic(keras.layers.Layer):
+    """It has no batch normalisation, which would let later dates reach earlier outputs."""
+
+    def __init__(self, features: int, width: int, seeds: Iterator[int]) -> None:
+        super().__init__()
+        self.convolutions = CausalConvolutions(features, width, seeds)
+        # Drawn in the order of a Keras Dense, so that a stored flagfile trains the same model.
+        for layer in (self.convolutions.dense, self.convolutions.dense_1):
+            layer.kernel.assign(tf.transpose(tf.reshape(layer.kernel, [-1, width])))
+        self.built = True
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return self.convolutions(x)

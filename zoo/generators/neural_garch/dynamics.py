@@ -11,7 +11,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.layers import Affine
+from zoo.training.layers import Affine
 
 # Days over which the fast, medium and slow sizes of moves, and the trend, lose half their weight.
 _HALF_LIVES = (3.0, 12.0, 48.0)

@@ -1,6 +1,6 @@
 """Fits neural_garch's forecaster to daily moves by maximum likelihood."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -10,10 +10,7 @@ from zoo.generators.neural_garch.dynamics import Forecaster, Market
 from zoo.training.data import Examples, TrainingData
 from zoo.training.keras2 import keras2_imports
 from zoo.training.loop import Loop, Losses
-from zoo.training.optimizer import Descent
-
-if TYPE_CHECKING:
-    from zoo.generators.neural_garch.model import NeuralGarch
+from zoo.training.optimizer import Adam
 
 with keras2_imports():
     from tensorflow_probability.python.distributions import StudentT
@@ -44,9 +41,9 @@ def examples(market: Market, moves: np.ndarray, correlation: np.ndarray) -> Exam
     return Examples([days], matrix_power(correlation, -0.5).astype(np.float32))
 
 
-def phases(model: "NeuralGarch", data: TrainingData) -> list[Loop]:
+def phases(model: Any, data: TrainingData) -> list[Loop]:
     config, forecaster, assets = model.settings, model.forecaster, len(model.assets)
-    descent = Descent(forecaster.trainable_weights, config.learning_rate, decay_steps=config.steps)
+    optimizer = Adam(forecaster.trainable_weights, config.learning_rate, decay_steps=config.steps)
 
     def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
         batch = tf.transpose(data.batch(config.batch_size, seed)[0], [1, 2, 0])
@@ -56,7 +53,7 @@ def phases(model: "NeuralGarch", data: TrainingData) -> list[Loop]:
             shocks, volatility = residuals(forecaster, Market(*state), following, config.trend)
             misfit = -tf.reduce_mean(log_likelihood(shocks, volatility, data.facts)) / assets
             loss = misfit + config.shrinkage * forecaster.penalty() / (assets * days)
-        descent.minimise(loss, tape)
+        optimizer.minimise(loss, tape)
         return {"negative_log_likelihood": misfit}
 
-    return [Loop("neural_garch", step, losses=["negative_log_likelihood"], state=descent.state)]
+    return [Loop("neural_garch", step, losses=["negative_log_likelihood"], state=optimizer.state)]

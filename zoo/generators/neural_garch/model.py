@@ -1,4 +1,4 @@
-"""neural_garch: paths from today's volatility, trend and correlation, with doubt about them."""
+"""neural_garch: paths from today's volatility, trend and correlation, which are uncertain."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ _MEMORY = len(Market._fields)
 # A path's volatility stays below this many times today's, or the year's if that is higher.
 # Past the horizon that falls by half, or a few long paths would run away.
 _CEILING = 3.0
-_ECHO_DECAY = 0.75
+_SPILLOVER_DECAY = 0.75
 # Single days favour a short memory. By the horizon, the year's volatility gets this much more say.
 _PULL_TO_YEAR = 0.2
 _CALIBRATION_ORIGINS, _CALIBRATION_PATHS = 250, 100
@@ -46,9 +46,9 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         self.correlation = self.fixed("correlation", assets, assets)
         self.shock_scale = self.fixed("shock_scale", assets, 1)
         self.lasting_factor = self.fixed("lasting_factor", assets, assets)
-        self.echo = self.fixed("echo", assets, assets)
+        self.spillover = self.fixed("spillover", assets, assets)
         self.volatility_bias = self.fixed("volatility_bias", assets, 1)
-        self.drift_doubt = self.fixed("drift_doubt", assets, 1)
+        self.drift_uncertainty = self.fixed("drift_uncertainty", assets, 1)
 
     def condition(self, past: tf.Tensor) -> tf.Tensor:
         """Returns the `Market`, then the columns of the shocks' Cholesky factor."""
@@ -69,20 +69,20 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         correlated = tf.matmul(white, tf.transpose(state[_MEMORY:], [2, 0, 1]))
         shocks = tf.transpose(correlated, [1, 2, 0]) * self.shock_scale
         drift, error = tf.unstack(self.lasting_factor @ normals([2, assets, paths], seed, 1), 2)
-        drift, error = self.drift_doubt * drift, config.volatility_doubt * error
+        drift, error = self.drift_uncertainty * drift, config.volatility_doubt * error
         ceiling = _CEILING * tf.maximum(self.forecaster.volatility(today), today.year)
 
         def step(shock: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
             market, recent, age = Market(*carried[:_MEMORY]), *carried[_MEMORY:]
             fade = tf.exp(tf.minimum(1 - age, 0.0))
             # Tomorrow's volatility is known best, so the error in it grows over the horizon.
-            doubt = tf.exp(tf.sqrt(tf.minimum(age, 1.0)) * (fade * error - self.volatility_bias))
+            factor = tf.exp(tf.sqrt(tf.minimum(age, 1.0)) * (fade * error - self.volatility_bias))
             volatility = self.forecaster.volatility(market)
             volatility += _PULL_TO_YEAR * tf.minimum(age, 1.0) * (today.year - volatility)
-            volatility = tf.minimum(volatility * doubt, ceiling * (1 + fade) / 2)
+            volatility = tf.minimum(volatility * factor, ceiling * (1 + fade) / 2)
             mean = drift + self.forecaster.expected_move(market) if config.trend else drift
-            move = volatility * (shock + tf.matmul(self.echo, recent) + fade * mean)
-            recent = shock + _ECHO_DECAY * (recent - shock)
+            move = volatility * (shock + tf.matmul(self.spillover, recent) + fade * mean)
+            recent = shock + _SPILLOVER_DECAY * (recent - shock)
             return move, [*advance(market, move), recent, age + 1 / config.horizon]
 
         return scan(step, shocks, [*today, tf.zeros_like(today.year), tf.constant(0.0)])
@@ -109,7 +109,7 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         self.shock_scale.assign(scale)
         self.pool.fill((matrix_power(_correlation(shocks), -0.5) @ (shocks / scale)).T, self.seed)
         if config.trend:
-            self.echo.assign(_echo(shocks, config.horizon))
+            self.spillover.assign(_spillover(shocks, config.horizon))
         # Assets agree more over weeks than over a day, and lasting errors follow the former.
         totals = overlapping(market.surprise.numpy().T, config.horizon).sum(axis=1)
         self.lasting_factor.assign(cholesky(_correlation(totals.T)))
@@ -119,7 +119,7 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
         """Matches paths to the moves `[horizon, assets, dates]` that followed the training dates.
 
         First their volatility, which runs high when a daily model is iterated. Then the least
-        doubt in the drift at which the 90% band covers enough.
+        uncertainty in the drift at which the 90% band covers enough.
         """
         config, count = self.settings, futures.shape[2]
         rows = np.arange(count)[:: -(-count // _CALIBRATION_ORIGINS)]
@@ -146,11 +146,11 @@ class NeuralGarch(Generator[NeuralGarchConfig]):
             np.quantile(misses, config.coverage, axis=1) + np.quantile(misses, config.coverage)
         ) / 2
         # A drift of x volatilities a day multiplies the variance by about 1 + horizon x^2.
-        doubt = np.sqrt(np.clip(needed**2 - 1, 0, 3) / config.horizon)
-        self.drift_doubt.assign(doubt[:, None])
+        uncertainty = np.sqrt(np.clip(needed**2 - 1, 0, 3) / config.horizon)
+        self.drift_uncertainty.assign(uncertainty[:, None])
 
 
-def _echo(shocks: np.ndarray, horizon: int) -> np.ndarray:
+def _spillover(shocks: np.ndarray, horizon: int) -> np.ndarray:
     """Returns how much of each asset's shock reaches each other asset over the following days.
 
     Thin markets follow liquid ones with a lag that is too diffuse for the daily likelihood to

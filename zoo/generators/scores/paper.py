@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 
+from zoo.cards import GeneratorCard
 from zoo.generators.sampling import draw_from_each, return_kinds
 from zoo.generators.windows import overlapping, prices_from, training_moves
 from zoo.market.prices import Prices
@@ -74,10 +75,11 @@ def score_in_sample(
     Windows are divided by their first price. For an asset whose moves are differences that could
     be zero, so its moves are divided by its mean absolute price.
     """
-    card, training = model.card, training.select(model.card["assets"])
-    kinds, horizon, length = return_kinds(model, training), card["horizon"], card["history_length"]
+    card = GeneratorCard.of(model.card)
+    training = training.select(card.assets)
+    kinds, horizon, length = return_kinds(model, training), card.horizon, card.history_length
     is_log, typical = np.array(kinds) == "log", training.levels.abs().mean().to_numpy()
-    moves = training_moves(training, kinds, card.get("jump_filter", False))
+    moves = training_moves(training, kinds, card.jump_filter)
     real = prices_from(overlapping(moves / np.where(is_log, 1, typical), horizon), 1.0, kinds)
 
     pasts = overlapping(moves, length - 1 + horizon)[:, : length - 1]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from zoo.cards import GeneratorCard
 from zoo.generators.sampling import draw_from_each, return_kinds
 from zoo.generators.scores import forecast
 from zoo.generators.scores.stylised import stylised_facts
@@ -57,8 +58,9 @@ def score_origins(
         `by_origin`, the scores of each date; `real` and `generated`, the stylised facts; and
         `fans`. `refused` counts origins whose history a model of log returns cannot take.
     """
-    prices, length = prices.select(model.card["assets"]), model.card["history_length"]
-    kinds, steps = return_kinds(model, prices), steps or model.card["horizon"]
+    card = GeneratorCard.of(model.card)
+    prices, length = prices.select(card.assets), card.history_length
+    kinds, steps = return_kinds(model, prices), steps or card.horizon
     origins = origins[origins >= length - 1]
     windows = prices.windows(origins, past=length, future=steps, kinds=kinds)
     usable = (windows[:, :length, np.array(kinds) == "log"] > 0).all(axis=(1, 2))

@@ -2,23 +2,8 @@
 
 import numpy as np
 
-TAIL_LEVELS = (
-    0.001,
-    0.005,
-    0.01,
-    0.025,
-    0.05,
-    0.1,
-    0.25,
-    0.5,
-    0.75,
-    0.9,
-    0.95,
-    0.975,
-    0.99,
-    0.995,
-    0.999,
-)
+_LOWER_TAIL = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25)
+TAIL_LEVELS = (*_LOWER_TAIL, 0.5, *(1 - level for level in reversed(_LOWER_TAIL)))
 MAX_LAG = 10
 
 

@@ -22,7 +22,7 @@ class SigganConfig(config.DeepConfig):
     signed_assets: int = setting(
         6,
         "The most assets in one signature, whose size grows with a power of their number. More are "
-        "signed in groups, in the order of --columns.",
+        "signed in groups, in the order of `columns`.",
         minimum=1,
     )
     join_moves: bool = setting(True, "Join the moves to their running total before signing.")

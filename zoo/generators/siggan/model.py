@@ -20,8 +20,7 @@ from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
 from zoo.training.noise import substream
-from zoo.training.optimizer import Descent
-from zoo.training.recurrence import scan
+from zoo.training.optimizer import Adam
 
 MAX_SIGNATURE_TERMS = 30_000
 # Windows are thinned out evenly where their signatures would hold more values than this.
@@ -40,7 +39,7 @@ class Siggan(Generator[SigganConfig]):
         if terms > MAX_SIGNATURE_TERMS:
             raise UserError(
                 f"SIGGAN's signatures would have {terms:,} terms; the limit is "
-                f"{MAX_SIGNATURE_TERMS:,}. Lower --depth or --signed_assets."
+                f"{MAX_SIGNATURE_TERMS:,}. Lower `depth` or `signed_assets`."
             )
         self.history_length = config.past_steps + 1
         self.network = Autoregression(assets, config.past_steps, config.width, config.layers, seeds)
@@ -48,8 +47,7 @@ class Siggan(Generator[SigganConfig]):
 
     def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         noise = normals([steps, len(self.assets), tf.shape(state)[2]], seed)
-        lags = tf.unstack(state, self.settings.past_steps)
-        return self.recolour(scan(self.network.step, noise, lags))
+        return self.recolour(self.network(noise, state))
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         config = self.settings
@@ -104,7 +102,7 @@ def phases(model: Siggan, data: TrainingData) -> list[Loop]:
     half = config.futures // 2
     table = data.normal_table([config.future_steps, assets, config.batch_size * 2 * half])
     weights = model.network.trainable_weights
-    descent = Descent(weights, config.learning_rate, decay_steps=config.steps, clip_norm=10)
+    optimizer = Adam(weights, config.learning_rate, decay_steps=config.steps, clip_norm=10)
 
     def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
         pasts, targets = data.batch(config.batch_size, seed)
@@ -120,10 +118,10 @@ def phases(model: Siggan, data: TrainingData) -> list[Loop]:
             halves = tf.reshape(means, [len(groups), config.batch_size, 2, -1])
             expected = tf.transpose(targets, [1, 0, 2])
             loss = losses.signature_loss(expected, *tf.unstack(halves, axis=2))
-        descent.minimise(loss, tape)
+        optimizer.minimise(loss, tape)
         return {"signature": loss}
 
-    return [Loop("siggan", step, losses=["signature"], state=descent.state)]
+    return [Loop("siggan", step, losses=["signature"], state=optimizer.state)]
 
 
 MODEL = Siggan

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import keras
 import tensorflow as tf
 
-from zoo.generators.layers import Affine
-from zoo.training.recurrence import State
+from zoo.training.layers import Affine
+from zoo.training.recurrence import State, scan
 
 
 class Autoregression(keras.layers.Layer):
@@ -20,7 +20,7 @@ class Autoregression(keras.layers.Layer):
         self, assets: int, lags: int, width: int, blocks: int, seeds: Iterator[int]
     ) -> None:
         super().__init__()
-        inputs = (lags + 1) * assets
+        self.lags, inputs = lags, (lags + 1) * assets
         self.blocks = [Affine(size, width, seeds) for size in (inputs, *[width] * (blocks - 1))]
         quarter = keras.initializers.Constant(0.25)
         self.slopes = self.add_weight(name="slopes", shape=(blocks,), initializer=quarter)
@@ -31,6 +31,10 @@ class Autoregression(keras.layers.Layer):
             name="bound", shape=(assets, 1), initializer="ones", trainable=False
         )
         self.built = True
+
+    def call(self, noise: tf.Tensor, past: tf.Tensor) -> tf.Tensor:
+        """Maps normals `[steps, d, paths]` to the moves that follow `past`, `[lags, d, paths]`."""
+        return scan(self.step, noise, tf.unstack(past, self.lags))
 
     def step(self, noise: tf.Tensor, lags: State) -> tuple[tf.Tensor, State]:
         seen = [tf.maximum(tf.minimum(lag, self.bound), -self.bound) for lag in lags]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import tensorflow as tf
 
-from zoo.generators.layers import Affine, Recurrent
+from zoo.generators.recurrent import Recurrent
+from zoo.training.layers import Affine
 from zoo.training.recurrence import State
 
 

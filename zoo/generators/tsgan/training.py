@@ -1,23 +1,32 @@
 """TSGAN's three phases: embedding, supervision, then all five networks together."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from zoo.generators.tsgan import losses
+from zoo.generators.tsgan.config import TsganConfig
+from zoo.generators.tsgan.networks import GruStack
 from zoo.training.data import Examples, TrainingData
 from zoo.training.loop import Loop, Losses
 from zoo.training.noise import substream
-from zoo.training.optimizer import Descent
-
-if TYPE_CHECKING:
-    from zoo.generators.tsgan.model import Tsgan
+from zoo.training.optimizer import Adam
 
 MOVES_PER_LOGIT = 2.0
 # Below this loss the discriminator is far ahead, and waits for the generator.
 _DISCRIMINATOR_LEAD = 0.15
+
+
+class Networks(Protocol):
+    settings: TsganConfig
+    noise_size: int
+    embedder: GruStack
+    recovery: GruStack
+    generator: GruStack
+    supervisor: GruStack
+    discriminator: GruStack
 
 
 def uniform(normal: tf.Tensor) -> tf.Tensor:
@@ -31,27 +40,27 @@ def examples(windows: np.ndarray) -> Examples:
     return Examples([tf.sigmoid(moves / MOVES_PER_LOGIT)], moments)
 
 
-def phases(model: "Tsgan", data: TrainingData) -> list[Loop]:
+def phases(model: Networks, data: TrainingData) -> list[Loop]:
     return TsganTraining(model, data).phases()
 
 
 class TsganTraining:
-    def __init__(self, model: "Tsgan", data: TrainingData) -> None:
+    def __init__(self, model: Networks, data: TrainingData) -> None:
         self.model, self._data, config = model, data, model.settings
         self._noise = data.normal_table([config.horizon, model.noise_size, config.batch_size])
 
-        def descent(updates: int, *networks: keras.layers.Layer) -> Descent:
+        def optimizer(updates: int, *networks: keras.layers.Layer) -> Adam:
             weights = [weight for network in networks for weight in network.weights]
-            return Descent(weights, config.learning_rate, decay_steps=updates * config.steps)
+            return Adam(weights, config.learning_rate, decay_steps=updates * config.steps)
 
-        self.autoencoding = descent(3, model.embedder, model.recovery)
-        self.supervising = descent(1, model.supervisor)
-        self.generating = descent(2, model.generator, model.supervisor)
-        self.discriminating = descent(1, model.discriminator)
+        self.autoencoding = optimizer(3, model.embedder, model.recovery)
+        self.supervising = optimizer(1, model.supervisor)
+        self.generating = optimizer(2, model.generator, model.supervisor)
+        self.discriminating = optimizer(1, model.discriminator)
 
     def phases(self) -> list[Loop]:
-        descents = (self.autoencoding, self.generating, self.discriminating)
-        joint_state = [variable for descent in descents for variable in descent.state]
+        optimizers = (self.autoencoding, self.generating, self.discriminating)
+        joint_state = [variable for optimizer in optimizers for variable in optimizer.state]
         names = ["reconstruction", "supervised", "moments", "fooling", "discriminator"]
         return [
             Loop("embedding", self.embed, losses=names[:1], state=self.autoencoding.state),
