@@ -52,7 +52,7 @@ def main(config: ExplainConfig, data: CandleConfig) -> None:
     if not saved.is_file():
         raise UserError(f"{saved} is missing. Use the output folder that trainers.dqn wrote.")
     candles = announce(candles_for([card], data))
-    trained_to = pd.Timestamp(card["train_end"])
+    trained_to = pd.Timestamp(card.train_end)
     last = parse_date("last", config.last) if config.last else candles.dates[-1]
     unseen = trained_to + pd.Timedelta(days=1) if last > trained_to else None
     first = parse_date("first", config.first) if config.first else unseen

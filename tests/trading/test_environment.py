@@ -13,6 +13,7 @@ from zoo.trading.environment import TradingEnvironment
 from zoo.trading.features import Scaler
 from zoo.trading.ledger import Ledger
 from zoo.trading.replay import Experience, PrioritisedReplay, Replay
+from zoo.trading.requests import training_rows
 
 CANDLES = demo_candles().between("2017-01-01", "2017-07-15")
 
@@ -26,7 +27,7 @@ def started(days, episode_days, sharpe_weight=0.0, noise=0.0):
     environment = TradingEnvironment(
         batch_size=1,
         width=days.features.shape[1],
-        largest_batch=len(days.rows),
+        largest_batch=len(days.features),
         episode_days=episode_days,
         sharpe_weight=sharpe_weight,
         noise=noise,
@@ -41,12 +42,12 @@ def started(days, episode_days, sharpe_weight=0.0, noise=0.0):
 def test_rewards_are_the_ledgers_pnl_and_a_sharpe_ratio_at_the_end(weight, year):
     candles = every_day(CANDLES) if year == 365 else CANDLES
     days = TrainingDays.of(candles, Scaler(13), None, adapt=True)
-    positions = np.random.default_rng(0).integers(-1, 2, len(days.rows))
+    positions = np.random.default_rng(0).integers(-1, 2, len(days.features))
     positions[-1] = 1
     environment = started(days, len(positions), weight)
     steps = [environment.step(tf.constant([position + 1], tf.int32)) for position in positions]
     rewards = np.array([step.reward[0] for step in steps])
-    pnl = Ledger.of(CANDLES, days.rows, None).pnl(positions)
+    pnl = Ledger.of(CANDLES, training_rows(CANDLES), None).pnl(positions)
     rewards[-1] -= weight * sharpe(pnl / days.scale, year)
     assert days.ledger.roll_costs @ np.abs(positions) > 0
     np.testing.assert_allclose(rewards * days.scale, pnl, atol=1e-4)
@@ -56,7 +57,7 @@ def test_rewards_are_the_ledgers_pnl_and_a_sharpe_ratio_at_the_end(weight, year)
 
 
 def test_noise_has_the_stated_share_of_the_features_scale(days):
-    seen = started(days, 10, noise=0.01).features(tf.range(len(days.rows)))
+    seen = started(days, 10, noise=0.01).features(tf.range(len(days.features)))
     assert np.std(seen - days.features) == pytest.approx(0.01, rel=0.05)
 
 

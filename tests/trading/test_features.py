@@ -3,7 +3,6 @@ import pytest
 
 from tests.trading.support import scrambled
 from zoo.market import demo_candles
-from zoo.trading.days import tensors
 from zoo.trading.features import MARKET_FEATURES, Scaler, raw_features
 from zoo.trading.requests import HISTORY_LENGTH, market_inputs, with_derived
 
@@ -12,7 +11,7 @@ CANDLES = demo_candles().between("2017-01-01", "2017-12-01")
 
 def test_features_match_their_definitions_in_pandas():
     assert CANDLES.rolls.iloc[-1], "today's own roll gap must be in play"
-    raw, volatility = raw_features(**tensors(CANDLES, np.array([len(CANDLES) - 1])))
+    raw, volatility = raw_features(**market_inputs(CANDLES, np.array([len(CANDLES) - 1])))
     bars = CANDLES.adjusted()
     moves = bars.close.iloc[-HISTORY_LENGTH - 1 : -1].diff().dropna()
     scale = (moves**2).ewm(halflife=21).mean().iloc[-1] ** 0.5
@@ -43,8 +42,8 @@ def test_features_match_their_definitions_in_pandas():
 
 
 def test_features_ignore_the_level_and_the_unit_of_prices():
-    inputs = tensors(CANDLES, np.arange(100, 120))
-    moved = {"candles": inputs["candles"] * 3 - [400, 400, 400, 400, 0]}
+    inputs = market_inputs(CANDLES, np.arange(100, 120))
+    moved = {"candles": inputs["candles"] * 3 - np.float32([400, 400, 400, 400, 0])}
     moved["open"] = inputs["open"] * 3 - 400
     np.testing.assert_allclose(
         raw_features(**{**inputs, **moved})[0], raw_features(**inputs)[0], atol=2e-4

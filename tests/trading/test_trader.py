@@ -20,12 +20,13 @@ from zoo.trading import (
     trader_request,
 )
 from zoo.trading.attribution import explain, preference
-from zoo.trading.days import TrainingDays, tensors
-from zoo.trading.decisions import decide
+from zoo.trading.days import TrainingDays
 from zoo.trading.fitting import converged
-from zoo.trading.learner import shared_learner
+from zoo.trading.learner import Learner
 from zoo.trading.ledger import Ledger, follow
+from zoo.trading.requests import market_inputs
 from zoo.trading.trader import Trader
+from zoo.training.cache import compiled
 from zoo.training.monitor import Monitor
 
 MARKET = planted_market("storage", 14_000, seed=0)
@@ -40,7 +41,7 @@ def trader(request):
 
 
 def test_agents_find_a_planted_fundamental(trader):
-    positions = follow(decide(trader, MARKET.candles, TEST_ROWS)[0])
+    positions = follow(trader.decide(MARKET.candles, TEST_ROWS)[0])
     earned = Ledger.of(MARKET.candles, TEST_ROWS, 0.1).sharpe(positions)
     assert earned > 0.7 * MARKET.best_sharpe(TEST_ROWS) > 1
 
@@ -51,7 +52,7 @@ def test_shap_ranks_the_planted_feature_first_and_adds_up(trader):
     np.testing.assert_array_equal(np.random.get_state()[1], before)
     assert found["importance"].idxmax().tolist() == ["storage"] * 3
     rows = MARKET.candles.dates.get_indexer(found["shap"].index)
-    features, _ = trader.observe(**tensors(MARKET.candles, rows))
+    features, _ = trader.observe(**market_inputs(MARKET.candles, rows))
     np.testing.assert_allclose(found["shap"].sum(axis=1), preference(trader, features), atol=1e-5)
 
 
@@ -65,7 +66,7 @@ def test_the_export_replays_the_backtests_positions(trader, tmp_path):
     battery.check_keras_round_trip(trader, tmp_path)
     served = export.load(battery.check_export(trader, tmp_path))
     replayed = trader_positions(served, MARKET.candles, MARKET.candles.dates[10_000])
-    np.testing.assert_array_equal(replayed, follow(decide(trader, MARKET.candles, TEST_ROWS)[0]))
+    np.testing.assert_array_equal(replayed, follow(trader.decide(MARKET.candles, TEST_ROWS)[0]))
     assert set(replayed) == {-1, 0, 1}
     request = trader.example_inputs()
     for name, value, message in [
@@ -81,7 +82,7 @@ def test_training_repeats_and_resumes_to_the_same_weights(trader, tmp_path):
     config, whole = trader.config, Monitor()
     expected = fit_trader(config, SHORT, seed=5, monitor=whole)
     other = fit_trader(config, SHORT, seed=6)
-    assert not np.array_equal(other.network.kernels[0], expected.network.kernels[0])
+    assert not np.array_equal(other.network.dense[0].kernel, expected.network.dense[0].kernel)
 
     def interrupt(phase, done, total, losses):
         if done == 150:
@@ -98,13 +99,15 @@ def test_training_repeats_and_resumes_to_the_same_weights(trader, tmp_path):
 
 def test_members_learn_independently(trader):
     days = TrainingDays.of(SHORT, trader.scaler, 0.1, adapt=False)
-    learner, start = (
-        shared_learner(trader.config, trader.scaler.width),
-        trader.network.get_weights(),
-    )
-    before, _ = learner.fit(days, seed=0, start=start)
+    start = trader.network.get_weights()
+
+    def learned():
+        with compiled(Learner, trader.config, trader.scaler.width, kept=2) as learner:
+            return learner.fit(days, 0, Monitor(), start)[0]
+
+    before = learned()
     start[0][0] *= -3
-    after, _ = learner.fit(days, seed=0, start=start)
+    after = learned()
     for one, other in zip(before, after, strict=True):
         np.testing.assert_array_equal(one[1:], other[1:])
     assert not np.array_equal(before[0][0], after[0][0])
@@ -141,7 +144,7 @@ def test_pretraining_uses_a_generators_paths_and_refuses_one_that_saw_later_date
     moves = Ledger.of(generated, np.arange(len(generated) - 1), 0).moves
     assert np.abs(moves).max() < 6 * moves.std(), "the joins between paths are not moves"
     warm, cold = (fit_trader(DQN, SHORT, pretraining=paths) for paths in (generated, None))
-    assert not np.array_equal(warm.network.kernels[0], cold.network.kernels[0])
+    assert not np.array_equal(warm.network.dense[0].kernel, cold.network.dense[0].kernel)
     other = planted_market("storage", len(SHORT), seed=9).candles
     with pytest.raises(UserError, match="not the market that the model trained on"):
         generated_candles(generator, other, seed=0)
@@ -169,5 +172,5 @@ def test_the_vote_needs_more_than_half_of_the_kept_agents():
 @pytest.mark.parametrize(("margin", "targets"), [(0.0, [1, 1]), (0.5, [0, 1])])
 def test_a_margin_holds_back_a_small_edge(margin, targets):
     trader = Trader(TraderConfig(members=1, cost=0.1, margin=margin).to_dict(), "gas", [], True)
-    trader.network.biases[-1].assign([[[-0.3, 0, 0.3]]])
+    trader.network.dense[-1].bias.assign([[[-0.3, 0, 0.3]]])
     assert trader.serve(**trader.example_inputs())["target"].tolist() == targets

@@ -29,7 +29,7 @@ def refit(name, dumps):
     from zoo.generators import GbmConfig, fit_generator, fitting
     from zoo.hedging import HedgerConfig, fit_hedger, training
     from zoo.market import demo_candles, demo_prices
-    from zoo.trading import TraderConfig, fit_trader, learner
+    from zoo.trading import TraderConfig, fit_trader
     from zoo.training import cache
 
     def fit(rows, seed):
@@ -50,7 +50,6 @@ def refit(name, dumps):
     getattr(fitting, "_workbenches", {}).clear()
     if hasattr(training, "_last_trainer"):
         training._last_trainer.cache_clear()
-    learner.shared_learner.cache_clear()
     assert_same_weights(reused, fit(1300, seed=1))
     assert set(dumps.iterdir()) > compiled
 

@@ -61,7 +61,6 @@ class BenchmarkConfig(ThreadsConfig):
 
 def planted(_: BenchmarkConfig) -> Rows:
     from zoo.trading.attribution import explain
-    from zoo.trading.decisions import decide
 
     first = HISTORY_LENGTH + LONG + 1
     rows = np.arange(first, first + LONG)
@@ -73,7 +72,7 @@ def planted(_: BenchmarkConfig) -> Rows:
             for seed, candles in enumerate(market.candles for market in markets):
                 training = candles.between(*candles.dates[[LONG - days, first - 1]])
                 trader = fit_trader(TraderConfig(agent=agent, cost=COST), training, seed=seed)
-                positions = follow(decide(trader, candles, rows)[0])
+                positions = follow(trader.decide(candles, rows)[0])
                 earned.append(float(Ledger.of(candles, rows, COST).sharpe(positions)))
                 if STRENGTHS[feature]:
                     found = explain(trader, candles, candles.dates[first], days=40)

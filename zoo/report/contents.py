@@ -22,7 +22,7 @@ class Contents:
 
     @property
     def simulated(self) -> bool:
-        return any(result.card.get("simulated") for result in self.results)
+        return any(result.card.simulated for result in self.results)
 
     @property
     def failures(self) -> Mapping[str, str]:
@@ -54,30 +54,24 @@ class Contents:
         groups: dict[tuple[Any, ...], list[Result]] = defaultdict(list)
         for result in self.results:
             card = result.card
-            periods = tuple(
-                f"{card[f'{part}_start']} to {card[f'{part}_end']}"
-                if card.get(f"{part}_start")
-                else "none"
-                for part in ("train", "test")
-            )
-            groups[(*periods, card.get("data_hash", "")[:12], bool(card.get("refit")))].append(
-                result
-            )
+            trained = _span(card.train_start, card.train_end)
+            trained += ", refitted after the test" * card.refit
+            groups[trained, _span(card.test_start, card.test_end), card.data_hash].append(result)
         rows = [
             {
-                "Assets": ", ".join(dict.fromkeys(a for r in group for a in r.card["assets"])),
-                "Training (in sample)": trained + ", refitted after the test" * refit,
+                "Assets": ", ".join(dict.fromkeys(a for r in group for a in r.card.assets)),
+                "Training (in sample)": trained,
                 "Test (out of sample)": tested,
-                "Data hash": digest,
+                "Data hash": digest[:12],
                 "Models": _names(group),
             }
-            for (trained, tested, digest, refit), group in groups.items()
+            for (trained, tested, digest), group in groups.items()
         ]
         return Table("dates", "What each model was trained and tested on.", pd.DataFrame(rows))
 
     def notes(self) -> list[str]:
         """Returns what the reader found in the data, each line once."""
-        return list(dict.fromkeys(n for r in self.results for n in r.card.get("data_notes", [])))
+        return list(dict.fromkeys(n for r in self.results for n in r.card.data_notes))
 
     def summary(self) -> str:
         """Returns each section's answer and first table, for a terminal."""
@@ -90,18 +84,23 @@ class Contents:
         return "\n\n".join(blocks)
 
     def _scored(self, kind: str) -> list[Result]:
-        return [result for result in self.results if result.card["kind"] == kind and result.metrics]
+        return [result for result in self.results if result.card.kind == kind and result.metrics]
 
     def _comparable(self, kind: str, *keys: str) -> list[list[Result]]:
         """Groups models that were tested on the same prices and dates, and agree in `keys`."""
         groups = defaultdict(list)
         for result in self._scored(kind):
-            shared = [result.card[key] for key in ("data_hash", "test_end", "horizon")]
+            card: Any = result.card
+            shared = [card.data_hash, card.test_end, card.horizon]
             dates = (result.metrics["test"] or {}).get(
                 "origins" if kind == "generator" else "dates"
             )
             groups[repr([shared, dates, [result.metrics[key] for key in keys]])].append(result)
         return list(groups.values())
+
+
+def _span(first: str | None, last: str | None) -> str:
+    return f"{first} to {last}" if first else "none"
 
 
 def _names(results: list[Result]) -> str:

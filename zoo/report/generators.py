@@ -46,7 +46,7 @@ def answer(results: Results) -> str:
     if not ranked:
         return (
             "No generator was tested on later dates, so the tables below are in sample and "
-            "cannot say which to trust. Hold dates out with --train_end."
+            "cannot say which to trust. End training earlier, to hold dates out."
         )
     best, test = ranked[0], results[ranked[0]]["test"]
     classical = next((name for name in ranked if results[name]["generator"] in CLASSICAL), None)

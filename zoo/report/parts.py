@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from zoo.cards import Card
+
 
 @dataclasses.dataclass(frozen=True)
 class Result:
@@ -16,7 +18,7 @@ class Result:
 
     name: str
     version: str
-    card: dict[str, Any]
+    card: Card
     metrics: dict[str, Any]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from zoo.report import trading_plots as plots
 from zoo.report.parts import Plot, Section, Table
 from zoo.stats.calendar import WEEKDAYS_A_YEAR
-from zoo.trading.replaying import ENSEMBLE, MEMBERS
+from zoo.trading.rules import ENSEMBLE, MEMBERS
 
 Metrics = dict[str, Any]
 CONFIDENCE = 0.95

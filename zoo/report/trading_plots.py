@@ -9,7 +9,7 @@ from matplotlib.dates import ConciseDateFormatter
 
 from zoo.report.figures import COLOURS, panels
 from zoo.report.parts import Plot
-from zoo.trading.replaying import MEMBERS
+from zoo.trading.rules import MEMBERS
 
 Metrics = dict[str, Any]
 BLUE, ORANGE, GREEN, *_, GREY = COLOURS

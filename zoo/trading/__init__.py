@@ -6,8 +6,8 @@ from zoo.market.candles import Candles
 from zoo.market.misprints import check_misprints
 from zoo.trading.config import AccountConfig, StudyConfig, TraderConfig
 from zoo.trading.pretraining import generated_candles
-from zoo.trading.replaying import score_trader, trader_positions
 from zoo.trading.requests import require_current, require_rolls, training_rows, with_derived
+from zoo.trading.scoring import score_trader, trader_positions
 from zoo.trading.study import walk_forward
 from zoo.trading.today import trader_request
 from zoo.training.monitor import Monitor

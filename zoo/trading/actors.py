@@ -93,8 +93,10 @@ class Actors:
         varying, final = terms.rewards(first.held, 1 - first.goes_on), terms.choices
         if len(steps) > 1:
             second = environment.terms(environment.later(day, 1))
-            before_toll = steps[1].values + second.toll(steps[1].held)
-            worth = [_best(before_toll - second.toll(held)) for held in tf.split(final, ACTIONS, 1)]
+            gross = steps[1].values + second.trading_costs(steps[1].held)
+            worth = [
+                _best(gross - second.trading_costs(held)) for held in tf.split(final, ACTIONS, 1)
+            ]
             varying += self._discount * first.goes_on * tf.concat(worth, axis=1)
             final = tf.tile(environment.position, [1, ACTIONS])
         returns = taken + varying - pick(varying, action)

@@ -9,12 +9,10 @@ import pandas as pd
 import shap
 
 from zoo.market.candles import Candles
-from zoo.trading.days import tensors
-from zoo.trading.decisions import decide
 from zoo.trading.features import feature_names
 from zoo.trading.ledger import Ledger, follow
-from zoo.trading.replaying import ENSEMBLE
-from zoo.trading.requests import FRAMES, POSITIONS, answerable
+from zoo.trading.requests import FRAMES, POSITIONS, answerable, market_inputs
+from zoo.trading.rules import ENSEMBLE
 from zoo.trading.scoring import Date, traded_period
 from zoo.trading.trader import Trader
 from zoo.training.seeds import derive_seed
@@ -35,7 +33,7 @@ def shap_values(trader: Trader, candles: Candles, rows: np.ndarray, seed: int) -
     A feature's four frames count as one. The base is the mean over days drawn from `rows`.
     """
     names = feature_names(trader.fundamentals)
-    table = trader.observe(**tensors(candles, rows))[0].numpy()
+    table = trader.observe(**market_inputs(candles, rows))[0].numpy()
     owner = np.tile(np.arange(len(names)), FRAMES)
 
     # SHAP is given, for each feature, the day to take it from, which keeps its frames together.
@@ -87,7 +85,7 @@ def explain(
     importance = size.groupby(size.index.year.rename(None)).mean().T.rename(columns=str)
     importance.insert(0, "all", size.mean())
 
-    ensemble, members = (follow(targets) for targets in decide(trader, candles, rows))
+    ensemble, members = (follow(targets) for targets in trader.decide(candles, rows))
     positions = np.column_stack([ensemble, members])
     names = [ENSEMBLE, *(f"agent {member}" for member in range(members.shape[1]))]
     shares = zip(("short", "flat", "long"), POSITIONS, strict=True)

@@ -110,14 +110,14 @@ class TraderConfig(AccountConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 1 <= len(self.hidden) <= 8:
-            raise UserError("--hidden takes from one to eight sizes, such as 64,32.")
+            raise UserError("`hidden` takes from one to eight sizes, such as 64,32.")
         if self.members * sum(self.hidden) > MAX_UNITS:
             raise UserError(
-                f"An ensemble has at most {MAX_UNITS:,} units. Lower --members or --hidden."
+                f"An ensemble has at most {MAX_UNITS:,} units. Lower `members` or `hidden`."
             )
         if self.members * self.actors * self.replay_steps > MAX_REPLAY:
             raise UserError(
-                f"Replay holds at most {MAX_REPLAY:,} days. Lower --actors or --replay_steps."
+                f"Replay holds at most {MAX_REPLAY:,} days. Lower `actors` or `replay_steps`."
             )
 
 
@@ -136,7 +136,7 @@ class StudyConfig(Config):
     )
     last_year: int = setting(0, "Last test year. By default the data's.", minimum=0)
     seeds: int = setting(
-        1, "Times to repeat all that is random, from --seed upwards.", minimum=1, maximum=1000
+        1, "Times to repeat all that is random, from `seed` upwards.", minimum=1, maximum=1000
     )
     baselines: tuple[str, ...] = setting(
         (*RULES, *LEARNED_BASELINES),
@@ -148,4 +148,4 @@ class StudyConfig(Config):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.scheme:
-            raise UserError("--scheme is empty; it must be sliding, anchored or both.")
+            raise UserError("`scheme` is empty; it must be sliding, anchored or both.")

@@ -25,7 +25,7 @@ class Terms(NamedTuple):
     closing_cost: tf.Tensor
     choices: tf.Tensor
 
-    def toll(self, held: tf.Tensor) -> tf.Tensor:
+    def trading_costs(self, held: tf.Tensor) -> tf.Tensor:
         """Returns what each action would cost from `held` `[B, 1]`."""
         return self.cost * tf.abs(self.choices - held)
 
@@ -43,7 +43,7 @@ def pick(values: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
 class TradingEnvironment(tfagents.TFEnvironment):
     """A batch of episodes that start on random training days, in step with each other.
 
-    The observation is the day's `features` and the `toll` of each action from the position held.
+    The observation is the day's `features` and the `costs` of each action from the position held.
     The reward is the day's P&L in volatilities, plus the episode's weighted Sharpe ratio on its
     last step. An episode that reaches the last training day goes on from the first, so that all
     days are met equally often. The tables have a fixed size, so new data needs no new compilation.
@@ -64,7 +64,7 @@ class TradingEnvironment(tfagents.TFEnvironment):
         sharpe_weight: float,
         noise: float,
     ) -> None:
-        observation = {"features": tf.TensorSpec([width]), "toll": tf.TensorSpec([ACTIONS])}
+        observation = {"features": tf.TensorSpec([width]), "costs": tf.TensorSpec([ACTIONS])}
         action = tfagents.BoundedTensorSpec((), tf.int32, 0, ACTIONS - 1)
         super().__init__(tfagents.time_step_spec(observation), action, batch_size)
         self._episode_days, self._sharpe_weight = episode_days, sharpe_weight
@@ -90,7 +90,7 @@ class TradingEnvironment(tfagents.TFEnvironment):
 
     def load(self, days: TrainingDays, seed: int) -> None:
         """Replaces the market, and the draws of noise and of first days."""
-        count, ledger = len(days.rows), days.ledger
+        count, ledger = len(days.features), days.ledger
         amounts = [ledger.moves, ledger.costs, ledger.roll_costs, ledger.closing_costs]
         self._terms[:count].assign(np.column_stack([*amounts, days.choices]).astype(np.float32))
         self._features[:count].assign(days.features)
@@ -126,7 +126,7 @@ class TradingEnvironment(tfagents.TFEnvironment):
             discount=tf.fill([self.batch_size], 1 - tf.cast(ended, tf.float32)),
             observation={
                 "features": self.features(day),
-                "toll": self.terms(day).toll(self.position),
+                "costs": self.terms(day).trading_costs(self.position),
             },
         )
 

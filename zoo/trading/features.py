@@ -69,6 +69,7 @@ def raw_features(
     candles: tf.Tensor, open: tf.Tensor, fundamentals: tf.Tensor | None = None
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Returns unscaled features `[B, frames, features - 1]` and the daily volatility `[B]`."""
+    candles = tf.convert_to_tensor(candles)
     daily = candles[:, 1:] - candles[:, :-1]
     moves, volume = daily[:, :, 3], candles[:, :, 4]
     weights = _decaying(HISTORY_LENGTH - 1, 0.5 ** (1 / VOLATILITY_HALF_LIFE)).astype(np.float32)

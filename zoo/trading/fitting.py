@@ -1,6 +1,7 @@
 """Fits a trading ensemble to candles, and filters its members."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ import pandas as pd
 from zoo.market.candles import Candles
 from zoo.trading.config import TraderConfig
 from zoo.trading.days import TrainingDays
-from zoo.trading.learner import shared_learner
+from zoo.trading.learner import Learner
 from zoo.trading.trader import Trader
+from zoo.training.cache import compiled
 from zoo.training.monitor import Monitor
 
 ROLLING_CHECKS = 4
@@ -33,28 +35,32 @@ def fit(
     candles: Candles,
     seed: int,
     monitor: Monitor,
-    *,
-    choices: np.ndarray | None = None,
+    choices: pd.DataFrame | None = None,
     pretraining: Candles | None = None,
 ) -> Trader:
     """Trains on every row. The members' training scores go to `monitor.curves["members"]`.
 
     Args:
         candles: With the derived features already among their fundamentals.
-        choices: `[len(candles), 3]`: the positions of three rules, to learn which to follow.
+        choices: By date, the positions of three rules, to learn which to follow.
         pretraining: Generated candles to train on first.
     """
     trader = Trader(config.to_dict(), candles.name, list(candles.fundamentals), candles.closes_only)
     days = TrainingDays.of(candles, trader.scaler, config.cost, adapt=True)
     if choices is not None:
-        days = dataclasses.replace(days, choices=choices[days.rows])
-    learner = shared_learner(config, trader.scaler.width)
+        days = dataclasses.replace(days, choices=choices.loc[days.ledger.dates].to_numpy())
+
+    def learn(days: TrainingDays, monitor: Monitor, start: Any) -> tuple[Any, np.ndarray]:
+        # Two are kept, since a study may alternate between all features and prices alone.
+        with compiled(Learner, config, trader.scaler.width, kept=2) as learner:
+            return learner.fit(days, seed, monitor, start)
+
     start = None
     if pretraining is not None:
         folder = monitor.directory and monitor.directory / "pretraining"
         earlier = dataclasses.replace(monitor, directory=folder, curves={})
-        start, _ = learner.fit(_generated_days(pretraining, trader), seed=seed, monitor=earlier)
-    weights, scores = learner.fit(days, seed=seed, monitor=monitor, start=start)
+        start, _ = learn(_generated_days(pretraining, trader), earlier, None)
+    weights, scores = learn(days, monitor, start)
     trader.network.set_weights(weights)
     kept = converged(scores, config.fall_back)
     # If no member stands out from the rest, there is no ground for dropping any.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from zoo.market.candles import Candles
 from zoo.trading.config import TraderConfig
-from zoo.trading.requests import HISTORY_LENGTH, POSITIONS, answerable, prices_only, with_derived
+from zoo.trading.requests import HISTORY_LENGTH, POSITIONS, answerable, with_derived
 from zoo.trading.rules import rule_positions
 from zoo.training.monitor import Monitor
 from zoo.training.seeds import derive_seed
@@ -17,7 +17,7 @@ SELECTED_RULES = ("long", "macd", "bollinger")
 Arrays = dict[str, np.ndarray]
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True)
 class Fold:
     """Who trades which year.
 
@@ -55,23 +55,22 @@ def run_fold(
 
     Agents add their `members`' targets, which were `kept`, and their training `curves`.
     """
-    candles = with_derived(prices_only(candles) if fold.prices_only else candles, config.derived)
+    if fold.prices_only:
+        candles = dataclasses.replace(candles, fundamentals=candles.fundamentals[[]])
+    candles = with_derived(candles, config.derived)
     rows = np.flatnonzero(candles.dates.year == fold.year)
     seed = derive_seed(fold.seed, "fold", fold.year)
     if fold.learner in ("regression", "forest"):
         return {"targets": _forecast(fold, candles, rows, seed)}
 
-    from zoo.trading.decisions import decide
     from zoo.trading.fitting import fit
 
-    training, monitor = fold.training(candles), Monitor()
+    monitor, choices = Monitor(), None
     if fold.learner == "selector":
-        choices = np.column_stack([rule_positions(rule, candles) for rule in SELECTED_RULES])
-        known = choices[candles.dates.get_indexer(training.dates)]
-        trader = fit(config, training, seed, monitor, choices=known)
-    else:
-        choices, trader = None, fit(config, training, seed, monitor, pretraining=pretraining)
-    targets, members = decide(trader, candles, rows, choices)
+        rules = {rule: rule_positions(rule, candles) for rule in SELECTED_RULES}
+        choices, pretraining = pd.DataFrame(rules, candles.dates), None
+    trader = fit(config, fold.training(candles), seed, monitor, choices, pretraining)
+    targets, members = trader.decide(candles, rows, choices)
     return {
         "targets": targets,
         "members": members,

@@ -5,11 +5,10 @@ from typing import Any
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.split import Split
-from zoo.trading.decisions import decide
 from zoo.trading.ledger import Ledger, follow
-from zoo.trading.replaying import MEMBERS, score_trader
 from zoo.trading.requests import as_trained
-from zoo.trading.scoring import decision_rows
+from zoo.trading.rules import MEMBERS
+from zoo.trading.scoring import decision_rows, score_trader
 from zoo.trading.trader import Trader
 
 
@@ -18,7 +17,7 @@ def score_holdout(trader: Trader, candles: Candles, split: Split) -> dict[str, A
     candles = as_trained(candles, trader.card)
     training = candles.between(split.start, split.train_end)
     rows = decision_rows(training, None, None)
-    fitted = follow(decide(trader, training, rows)[0])
+    fitted = follow(trader.decide(training, rows)[0])
     facts = {
         "asset": candles.name,
         "simulated": candles.simulated,
@@ -32,5 +31,5 @@ def score_holdout(trader: Trader, candles: Candles, split: Split) -> dict[str, A
         rows = decision_rows(candles, first, None)
     except UserError as error:
         return {**facts, "untested": str(error)}
-    members = {MEMBERS: follow(decide(trader, candles, rows)[1])}
+    members = {MEMBERS: follow(trader.decide(candles, rows)[1])}
     return {**score_trader(trader, candles, first, None, trader.config, beside=members), **facts}

@@ -1,9 +1,6 @@
 """Trains a stack of DQN or Ape-X agents: acting, replay and TF-Agents' update in one XLA loop."""
 
-import functools
 import math
-import threading
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,7 +14,7 @@ from zoo.trading.network import ACTIONS, StackedNetwork
 from zoo.trading.replay import Experience, PrioritisedReplay, Replay
 from zoo.training.loop import Loop, Losses
 from zoo.training.monitor import Monitor
-from zoo.training.optimizer import Descent
+from zoo.training.optimizer import Adam
 
 APEX_STEPS = 3
 # Points on a training curve after the untrained one.
@@ -28,7 +25,7 @@ SHARED_ERROR_WEIGHT = 0.1
 class _QNetwork(tfagents.Network):
     """Shows a Keras 3 stack to TF-Agents as one network, whose batch runs member by member.
 
-    A row of `features` may serve several consecutive rows of `toll`, so that the three actions
+    A row of `features` may serve several consecutive rows of `costs`, so that the three actions
     of one day cost one pass.
     """
 
@@ -53,21 +50,15 @@ class _QNetwork(tfagents.Network):
         features, stack = observation["features"], self._stack()
         rows, width = features.shape
         values = stack(tf.reshape(features, [stack.members, -1, width]))
-        tolls = tf.reshape(observation["toll"], [rows, -1, ACTIONS])
-        return tf.reshape(tf.reshape(values, [rows, 1, ACTIONS]) - tolls, [-1, ACTIONS]), ()
-
-
-class _Descent(Descent):
-    def apply_gradients(self, pairs: Iterable[tuple[tf.Tensor, tf.Variable]]) -> None:
-        self.apply([gradient for gradient, _ in pairs])
+        costs = tf.reshape(observation["costs"], [rows, -1, ACTIONS])
+        return tf.reshape(tf.reshape(values, [rows, 1, ACTIONS]) - costs, [-1, ACTIONS]), ()
 
 
 class Learner:
-    """Everything that training needs, compiled once and reset for each fit."""
+    """Everything that training needs, for `compiled` to keep and to reset for each fit."""
 
     def __init__(self, config: TraderConfig, width: int) -> None:
-        self._config, self._lock = config, threading.Lock()
-        self._apex = config.agent == "apex"
+        self._config, self._apex = config, config.agent == "apex"
         self._n_steps = APEX_STEPS if self._apex else 1
         self.network, self._target = (
             StackedNetwork(
@@ -89,7 +80,7 @@ class Learner:
         self._replay = (PrioritisedReplay if self._apex else Replay)(
             members=config.members, actors=config.actors, steps=config.replay_steps
         )
-        descent = _Descent(self.network.weights, config.learning_rate, decay_steps=config.steps)
+        adam = Adam(self.network.weights, config.learning_rate, decay_steps=config.steps)
         self._penalty = tf.Variable(0.0)
         spec = self._environment.observation_spec()
         self._q = _QNetwork(self.network, spec, self._penalty if config.penalty else None)
@@ -98,7 +89,7 @@ class Learner:
             self._environment.action_spec(),
             q_network=self._q,
             target_q_network=_QNetwork(self._target, spec, None),
-            optimizer=descent,
+            optimizer=adam,
             gamma=config.discount,
             n_step_update=self._n_steps,
             target_update_tau=config.tau,
@@ -109,8 +100,8 @@ class Learner:
         self._steps_per_call = math.ceil(config.steps / CHECKS)
         checks = math.ceil(config.steps / self._steps_per_call)
         self._scores = tf.Variable(tf.zeros([checks + 1, config.members]))
-        self._state = [
-            *descent.state,
+        state = [
+            *adam.state,
             *self._target.weights,
             *self._environment.state,
             *self._actors.state,
@@ -118,22 +109,13 @@ class Learner:
             self._agent.train_step_counter,
             self._scores,
         ]
-        self._blank = [variable.numpy() for variable in self._state]
-        self._loop = Loop(
-            config.agent,
-            self._step,
-            losses=("td_loss", "reward"),
-            state=self._state,
-            steps_per_call=self._steps_per_call,
-        )
+        losses, steps = ("td_loss", "reward"), self._steps_per_call
+        self.loops = [
+            Loop(config.agent, self._step, losses=losses, state=state, steps_per_call=steps)
+        ]
 
     def fit(
-        self,
-        days: TrainingDays,
-        *,
-        seed: int,
-        monitor: Monitor | None = None,
-        start: list[np.ndarray] | None = None,
+        self, days: TrainingDays, seed: int, monitor: Monitor, start: list[np.ndarray] | None
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Returns the weights, and each member's training Sharpe ratio `[checks, members]`.
 
@@ -145,19 +127,16 @@ class Learner:
             scores = days.score(self.network(days.features), config.margin)
             self._scores[math.ceil(done / self._steps_per_call)].assign(scores.astype(np.float32))
 
-        with self._lock:
-            for variable, value in zip(self._state, self._blank, strict=True):
-                variable.assign(value)
-            self.network.initialise(seed)
-            if start is not None:
-                self.network.set_weights(start)
-            self._agent.initialize()
-            self._penalty.assign(config.penalty / len(days.rows) ** 0.5)
-            self._environment.load(days, seed)
-            self._environment.reset()
-            self._loop.run(config.steps, seed=seed, monitor=monitor, before_call=check)
-            check(config.steps)
-            return self.network.get_weights(), self._scores.numpy()
+        self.network.initialise(seed)
+        if start is not None:
+            self.network.set_weights(start)
+        self._agent.initialize()
+        self._penalty.assign(config.penalty / len(days.features) ** 0.5)
+        self._environment.load(days, seed)
+        self._environment.reset()
+        self.loops[0].run(config.steps, seed=seed, monitor=monitor, before_call=check)
+        check(config.steps)
+        return self.network.get_weights(), self._scores.numpy()
 
     def _step(self, index: tf.Tensor, seed: tf.Tensor) -> Losses:
         config = self._config
@@ -199,9 +178,9 @@ class Learner:
 
         def observe(day: tf.Tensor, held: tf.Tensor, stream: int) -> dict[str, tf.Tensor]:
             terms = environment.terms(day)
-            tolls = [terms.toll(column) for column in tf.split(held, held.shape[1], axis=1)]
-            toll = tf.reshape(tf.concat(tolls, axis=1), [-1, ACTIONS])
-            return {"features": environment.features(day, stream), "toll": toll}
+            columns = map(terms.trading_costs, tf.split(held, held.shape[1], axis=1))
+            costs = tf.reshape(tf.concat(list(columns), axis=1), [-1, ACTIONS])
+            return {"features": environment.features(day, stream), "costs": costs}
 
         kinds, zeros = tfagents.StepType, tf.zeros(action.shape)
         kind = tf.where(_each_action(experience.valid, every) > 0, kinds.MID, kinds.LAST)
@@ -226,9 +205,3 @@ def _contrast_loss(targets: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
 
 def _each_action(column: tf.Tensor, all_actions: bool) -> tf.Tensor:
     return tf.reshape(tf.tile(column, [1, ACTIONS if all_actions else 1]), [-1])
-
-
-@functools.lru_cache(maxsize=2)
-def shared_learner(config: TraderConfig, width: int) -> Learner:
-    """Returns this process's learner, so that all folds and seeds share one compilation."""
-    return Learner(config, width)

@@ -95,7 +95,7 @@ def follow(targets: np.ndarray) -> np.ndarray:
     [1, 1, -1]
     """
     # Each pass composes a day's map with the one `span` days earlier, so log2(days) passes do.
-    maps, span = np.array(targets, dtype=np.int8), 1
+    maps, span = np.array(targets, np.int8, order="C"), 1
     while span < len(maps):
         earlier, later = maps[:-span], maps[span:]
         short, flat, long = later[..., :1], later[..., 1:2], later[..., 2:]

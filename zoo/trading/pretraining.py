@@ -4,7 +4,7 @@ import dataclasses
 
 import pandas as pd
 
-from zoo.cards import Card
+from zoo.cards import GeneratorCard
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.checks import check_market
@@ -23,19 +23,21 @@ def generated_candles(generator: Model, training: Candles, seed: int) -> Candles
         generator: Of one asset, trained on no date after the last of `training`.
         training: The paths start from its last closes.
     """
-    card, last = generator.card, training.dates[-1]
-    if len(card["assets"]) != 1:
-        raise UserError("Pre-training takes a generator of one asset. Train it with --columns.")
-    if pd.Timestamp(card.get("train_end", last)) > last:
+    card, last = GeneratorCard.of(generator.card), training.dates[-1]
+    if len(card.assets) != 1:
+        raise UserError("Pre-training takes a generator of one asset. Train it with `columns`.")
+    if pd.Timestamp(card.train_end or last) > last:
         raise UserError(
-            f"The generator was trained to {card['train_end']}, so it would leak test dates. "
-            f"Train it with --train_end={last:%Y-%m-%d} or earlier."
+            f"The generator was trained to {card.train_end}, so it would leak test dates. "
+            f"Train it with `train_end={last:%Y-%m-%d}` or earlier."
         )
-    prices = closes(dataclasses.replace(training, name=card["assets"][0]))
-    marks = {"simulated": training.simulated, "accept_data": training.accept_data}
+    prices = closes(dataclasses.replace(training, name=card.assets[0]))
+    prices = dataclasses.replace(
+        prices, simulated=training.simulated, accept_data=training.accept_data
+    )
     # The generator read the market as prices, so the hash of its rows says nothing of candles.
-    check_market(Card.of({**card, "data_hash": ""}), dataclasses.replace(prices, **marks))
-    history = training.adjusted().close.to_numpy()[None, -card["history_length"] :, None]
+    check_market(GeneratorCard(card, data_hash=""), prices)
+    history = training.adjusted().close.to_numpy()[None, -card.history_length :, None]
     reply = generator.serve(history=history, num_paths=PATHS, num_steps=PATH_DAYS, seed=seed)
     paths = reply["paths"][0, :, :, 0].astype(float)
     step = pd.offsets.CustomBusinessDay(weekmask=trading_week(training.dates))

@@ -5,8 +5,9 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
 from zoo.market.candles import Candles
-from zoo.trading.days import TrainingDays, tensors
+from zoo.trading.days import TrainingDays
 from zoo.trading.features import MARKET_FEATURES, Scaler, raw_features
+from zoo.trading.requests import market_inputs
 from zoo.training.seeds import derive_seed
 
 
@@ -22,5 +23,5 @@ def forecast_signs(
             50, min_samples_leaf=20, max_features="sqrt", random_state=derive_seed(seed, kind)
         )
     model.fit(days.features.astype(float), days.ledger.moves)
-    raw, _ = raw_features(**tensors(candles, rows))
+    raw, _ = raw_features(**market_inputs(candles, rows))
     return np.sign(model.predict(scaler(raw).numpy().astype(float))).astype(int)

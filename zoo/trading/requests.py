@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from zoo.cards import TraderCard
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 
@@ -40,25 +41,22 @@ def require_rolls(candles: Candles, derived: Sequence[str]) -> None:
         )
 
 
-def prices_only(candles: Candles) -> Candles:
-    return dataclasses.replace(candles, fundamentals=candles.fundamentals[[]])
-
-
 def as_trained(candles: Candles, card: Mapping[str, Any]) -> Candles:
     """Gives the candles the fundamentals that a trader's card names, in its order."""
-    if candles.closes_only != card["closes_only"]:
+    card = TraderCard.of(card)
+    if candles.closes_only != card.closes_only:
         kinds = ["full candles", "closes alone"]
         raise UserError(
-            f"The trader was trained on {kinds[card['closes_only']]}, but the file has "
+            f"The trader was trained on {kinds[card.closes_only]}, but the file has "
             f"{kinds[candles.closes_only]}. Give it the kind of file that it was trained on."
         )
-    known = with_derived(candles, card["derived"]).fundamentals
-    if missing := [name for name in card["fundamentals"] if name not in known]:
+    known = with_derived(candles, card.derived).fundamentals
+    if missing := [name for name in card.fundamentals if name not in known]:
         raise UserError(
             f"The trader needs the fundamentals {', '.join(map(repr, missing))}. Name their "
-            "files in --fundamentals."
+            "files in `fundamentals`."
         )
-    return dataclasses.replace(candles, fundamentals=known[list(card["fundamentals"])])
+    return dataclasses.replace(candles, fundamentals=known[list(card.fundamentals)])
 
 
 def answerable(candles: Candles) -> np.ndarray:
@@ -92,9 +90,9 @@ def training_rows(candles: Candles) -> np.ndarray:
             f"{len(rows)}. Give a longer history or a later end of training."
         )
     if len(rows) > MAX_DAYS:
-        raise UserError(f"Training takes at most {MAX_DAYS:,} days. Choose a later --start.")
+        raise UserError(f"Training takes at most {MAX_DAYS:,} days. Choose a later start.")
     if np.ptp(candles.bars.close.to_numpy()) == 0:
-        raise UserError("The price never moves in the training period. Check --candles.")
+        raise UserError("The price never moves in the training period. Check `candles`.")
     if any(
         (table.abs() > MAX_INPUT).any(axis=None) for table in (candles.bars, candles.fundamentals)
     ):

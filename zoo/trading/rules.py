@@ -5,6 +5,7 @@ import pandas as pd
 
 from zoo.market.candles import Candles
 
+ENSEMBLE, MEMBERS = "ensemble", "single agents"
 LABELS = {
     "long": "always long",
     "short": "always short",

@@ -1,23 +1,35 @@
-"""Scores positions against the ledger, with what it takes to doubt the result."""
+"""Scores a trader, or any positions, against the ledger, with intervals and stresses."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from zoo.cards import TraderCard
 from zoo.errors import UserError
 from zoo.files import plain
 from zoo.market.candles import Candles
 from zoo.market.checks import check_data
+from zoo.model import Model
 from zoo.stats.bootstrap import block_interval
 from zoo.stats.performance import deflated_sharpe_of, max_drawdown, sharpe
 from zoo.trading.config import AccountConfig
-from zoo.trading.ledger import Ledger
-from zoo.trading.requests import HISTORY_LENGTH, answerable, as_trained, require_current
+from zoo.trading.ledger import Ledger, follow
+from zoo.trading.requests import (
+    HISTORY_LENGTH,
+    POSITIONS,
+    answerable,
+    as_trained,
+    market_inputs,
+    require_current,
+)
+from zoo.trading.rules import ENSEMBLE, LABELS, rule_positions
 
 COST_MULTIPLES = (0.0, 0.5, 1.0, 2.0, 4.0)
 MONTH = 21
+_DAYS_A_REQUEST = 500
 Date: TypeAlias = pd.Timestamp | str | None
 # Positions `[days, runs]` by strategy, the one under test first. A run is a seed or an agent.
 Positions = Mapping[str, np.ndarray]
@@ -46,6 +58,50 @@ def traded_period(
     rows = decision_rows(own, first, last)
     check_data(card, candles.between(None, candles.dates[rows[-1] + 1]))
     return own, rows
+
+
+def trader_positions(
+    model: Model, candles: Candles, first: Date = None, last: Date = None
+) -> pd.Series:
+    """Returns the position chosen on each date, from a flat start.
+
+    Earlier rows serve as history. While a fundamental is missing the position is flat.
+    """
+    candles, rows = traded_period(model.card, candles, first, last)
+    asked = rows[answerable(candles)[rows]]
+    targets = np.zeros((len(candles), len(POSITIONS)), dtype=int)
+    # Asking from all three positions lets whole stretches of days go in one request.
+    for start in range(0, len(asked), _DAYS_A_REQUEST):
+        days = asked[start : start + _DAYS_A_REQUEST]
+        inputs = market_inputs(candles, days.repeat(len(POSITIONS)))
+        reply = model.serve(**inputs, position=np.tile(np.array(POSITIONS, np.int32), len(days)))
+        targets[days] = reply["target"].reshape(len(days), -1)
+    return pd.Series(follow(targets[rows]), candles.dates[rows], name="position")
+
+
+def score_trader(
+    model: Model,
+    candles: Candles,
+    first: Date = None,
+    last: Date = None,
+    config: AccountConfig | None = None,
+    *,
+    beside: Positions | None = None,
+) -> dict[str, Any]:
+    """Scores decisions dated `first` to `last`, beside always long and always short.
+
+    The cost is the one on the model's card, unless `config` has another. The result's `scores`
+    entry is the summary, and `zoo.report.trading.section` shows the whole.
+    """
+    config = config or AccountConfig()
+    if config.cost is None:
+        config = dataclasses.replace(config, cost=TraderCard.of(model.card).cost)
+    positions = trader_positions(model, candles, first, last)
+    rows = candles.dates.get_indexer(positions.index)
+    strategies = {ENSEMBLE: positions.to_numpy()[:, None], **(beside or {})}
+    for rule in ("long", "short"):
+        strategies[LABELS[rule]] = rule_positions(rule, candles)[rows, None]
+    return evaluate(as_trained(candles, model.card), rows, strategies, config)
 
 
 def thin_days(volume: pd.Series, share: float) -> np.ndarray:

@@ -3,6 +3,7 @@
 import concurrent.futures
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,8 @@ from zoo.market.misprints import check_misprints
 from zoo.trading.config import LEARNED_BASELINES, RULES, StudyConfig, TraderConfig
 from zoo.trading.folds import Arrays, Fold, run_fold
 from zoo.trading.ledger import follow
-from zoo.trading.replaying import ENSEMBLE, MEMBERS
 from zoo.trading.requests import answerable, require_current, require_rolls, training_rows
-from zoo.trading.rules import LABELS, rule_positions
+from zoo.trading.rules import ENSEMBLE, LABELS, MEMBERS, rule_positions
 from zoo.trading.scoring import decision_rows, evaluate
 
 # For each strategy, its runs; for each run, its folds in order of year.
@@ -37,14 +37,14 @@ class Backtest:
 def plan_study(candles: Candles, study: StudyConfig, seed: int = 0) -> tuple[np.ndarray, Plan]:
     """Returns the rows to trade and the folds that decide them, or says why it cannot be run."""
     if study.ablation and candles.fundamentals.empty:
-        raise UserError("--ablation compares with and without fundamentals. Add --fundamentals.")
+        raise UserError("`ablation` compares with and without fundamentals. Add `fundamentals`.")
     known = candles.fundamentals.notna().all(axis=1).idxmax()
     first = study.first_year or known.year + (known.month > 1) + study.train_years
     last = min(study.last_year or candles.dates[-1].year, candles.dates[-1].year)
     if not known.year < first <= last:
         raise UserError(
             f"No year is left to test from {first} to {last}: the data runs from {known:%Y-%m-%d} "
-            f"to {candles.dates[-1]:%Y-%m-%d}. Change --train_years, --first_year or --last_year."
+            f"to {candles.dates[-1]:%Y-%m-%d}. Change `train_years`, `first_year` or `last_year`."
         )
     end = candles.dates[:-1][candles.dates.year[:-1] <= last][-1]
     require_current(candles, end, "choose a `last_year` that ends")
@@ -52,27 +52,20 @@ def plan_study(candles: Candles, study: StudyConfig, seed: int = 0) -> tuple[np.
     check_misprints(candles.between(None, candles.dates[rows[-1] + 1]))
     years = candles.dates.year[rows].unique().tolist()
 
-    def run(learner: str, scheme: str, seed: int, prices_only: bool) -> list[Fold]:
+    def run(learner: str, scheme: str, seed: int, bare: bool) -> list[Fold]:
+        starts = [(year if scheme == "sliding" else first) - study.train_years for year in years]
         return [
-            Fold(
-                learner=learner,
-                scheme=scheme,
-                start_year=(year if scheme == "sliding" else first) - study.train_years,
-                year=year,
-                seed=seed,
-                prices_only=prices_only,
-            )
-            for year in years
+            Fold(learner, scheme, *span, seed, bare) for span in zip(starts, years, strict=True)
         ]
 
     plan: Plan = {}
     for learner in ("agents", *(name for name in LEARNED_BASELINES if name in study.baselines)):
         seeds = range(seed, seed + (1 if learner == "regression" else study.seeds))
-        for scheme in dict.fromkeys(study.scheme):
-            for bare in (False, True) if study.ablation and learner != "selector" else (False,):
-                label = LABELS.get(learner, ENSEMBLE)
-                label += f", {scheme}" * (len(study.scheme) > 1) + ", prices only" * bare
-                plan[label] = [run(learner, scheme, each, bare) for each in seeds]
+        ablations = (False, True) if study.ablation and learner != "selector" else (False,)
+        for scheme, bare in itertools.product(study.scheme, ablations):
+            label = LABELS.get(learner, ENSEMBLE)
+            label += f", {scheme}" * (len(study.scheme) > 1) + ", prices only" * bare
+            plan[label] = [run(learner, scheme, each, bare) for each in seeds]
     for fold in next(iter(plan.values()))[0]:
         try:
             training_rows(fold.training(candles))

@@ -1,5 +1,6 @@
 """The one import of TF-Agents."""
 
+# ruff: noqa: F401
 from zoo.training.keras2 import keras2_imports
 
 with keras2_imports():
@@ -8,16 +9,3 @@ with keras2_imports():
     from tf_agents.networks.network import Network
     from tf_agents.specs import BoundedTensorSpec
     from tf_agents.trajectories import PolicyStep, StepType, TimeStep, Transition, time_step_spec
-
-__all__ = [
-    "BoundedTensorSpec",
-    "DdqnAgent",
-    "DqnAgent",
-    "Network",
-    "PolicyStep",
-    "StepType",
-    "TFEnvironment",
-    "TimeStep",
-    "Transition",
-    "time_step_spec",
-]

@@ -5,25 +5,38 @@ from typing import Any
 
 import keras
 import numpy as np
+import pandas as pd
 import tensorflow as tf
+from numpy.typing import ArrayLike
 
+from zoo.market.candles import Candles
 from zoo.signature import Rule, ServedModel, Tensors
 from zoo.trading.config import TraderConfig
 from zoo.trading.features import MARKET_FEATURES, Scaler, raw_features
 from zoo.trading.ledger import unit_cost
 from zoo.trading.network import ACTIONS, StackedNetwork
-from zoo.trading.requests import HISTORY_LENGTH, MAX_INPUT, POSITIONS
+from zoo.trading.requests import HISTORY_LENGTH, MAX_INPUT, POSITIONS, answerable, market_inputs
+
+_POSITIONS = np.array(POSITIONS, np.float32)
 
 
-def best_actions(values: tf.Tensor, toll: tf.Tensor, choices: Any, held: tf.Tensor) -> tf.Tensor:
-    """Picks the action whose value is highest after `toll` for each unit that it trades.
+def _best_actions(values: tf.Tensor, cost: Any, choices: Any, held: Any) -> tf.Tensor:
+    """Picks the action whose value is highest after paying `cost` for each unit that it trades."""
+    return tf.argmax(values - cost * tf.abs(choices - held), axis=-1, output_type=tf.int32)
+
+
+def best_positions(values: tf.Tensor, cost: ArrayLike, choices: ArrayLike) -> np.ndarray:
+    """Returns each member's targets for `follow`, `[days, members, 3]`.
 
     Args:
-        values: `[..., actions]`.
-        toll: Broadcasts to `[..., 1]`, as does `held`.
-        choices: The position that each action takes.
+        values: Of each action, `[members, days, actions]`.
+        cost: Of each unit traded, `[days]`.
+        choices: The position that each action takes, `[days, actions]` or `[actions]`.
     """
-    return tf.argmax(values - toll * tf.abs(choices - held), axis=-1, output_type=tf.int32)
+    costs = np.asarray(cost, np.float32)[:, None, None]
+    options = np.array(choices, np.float32, ndmin=2)
+    actions = _best_actions(values[:, :, None], costs, options[:, None], _POSITIONS[:, None])
+    return np.take_along_axis(options[None], actions.numpy(), axis=2).swapaxes(0, 1).astype(int)
 
 
 @keras.saving.register_keras_serializable(package="zoo")
@@ -102,27 +115,42 @@ class Trader(ServedModel):
 
     def answer(self, **inputs: tf.Tensor) -> Tensors:
         position = inputs.pop("position")
-        features, toll = self.observe(**inputs)
+        features, cost = self.observe(**inputs)
         held = tf.cast(position, tf.float32)[:, None]
-        actions = best_actions(
-            self.network(features), toll[:, None], np.array(POSITIONS, np.float32), held
-        )
+        actions = _best_actions(self.network(features), cost[:, None], _POSITIONS, held)
         return self.vote(actions, position)
 
-    def observe(self, **market: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the features, and what an agent asks of a unit traded, in volatilities."""
+    def observe(self, **market: Any) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the features, and the cost and margin of a unit traded, in volatilities."""
         raw, volatility = raw_features(**market)
         cost = unit_cost(market["open"], self.config.cost)
         return self.scaler(raw), cost / volatility + self.config.margin
 
-    def vote(self, actions: tf.Tensor, position: tf.Tensor) -> Tensors:
-        """Takes the action `[members, B]` that enough kept agents agree on, or else holds."""
-        ballots = tf.one_hot(actions, ACTIONS) * tf.reshape(self.kept, [-1, 1, 1])
-        votes = tf.reduce_sum(ballots, axis=0) / tf.reduce_sum(self.kept)
+    def vote(self, actions: Any, held: Any) -> Tensors:
+        """Takes the action `[members, ...]` that enough kept agents agree on, or else holds."""
+        kept = tf.reshape(self.kept, [-1] + [1] * len(actions.shape))
+        votes = tf.reduce_sum(tf.one_hot(actions, ACTIONS) * kept, axis=0) / tf.reduce_sum(self.kept)
         # Half an agent in a thousand, so that rounding never turns a tie into a majority.
-        agreed = tf.reduce_max(votes, axis=1) > self.config.threshold + 5e-4
-        winner = tf.argmax(votes, axis=1, output_type=tf.int32) - 1
-        return {"target": tf.where(agreed, winner, position), "votes": votes}
+        agreed = tf.reduce_max(votes, axis=-1) > self.config.threshold + 5e-4
+        winner = tf.argmax(votes, axis=-1, output_type=tf.int32) - 1
+        return {"target": tf.where(agreed, winner, held), "votes": votes}
+
+    def decide(
+        self, candles: Candles, rows: np.ndarray, choices: pd.DataFrame | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Returns targets for `follow`, the ensemble's and the members' `[days, members, 3]`.
+
+        Args:
+            candles: With the trader's fundamentals. While one is missing, all are flat.
+            choices: By date, the positions of three rules, if the actions are rules to follow.
+        """
+        known = answerable(candles)[rows]
+        members = np.zeros((len(rows), self.config.members, ACTIONS), int)
+        if known.any():
+            features, cost = self.observe(**market_inputs(candles, rows[known]))
+            options = POSITIONS if choices is None else choices.loc[candles.dates[rows[known]]]
+            members[known] = best_positions(self.network(features), cost, options)
+        return self.vote(members.swapaxes(0, 1) + 1, POSITIONS)["target"].numpy(), members
 
     def example_inputs(self) -> dict[str, np.ndarray]:
         random = np.random.default_rng(0)

@@ -49,7 +49,8 @@ def compiled(
     with _lock:
         entries = _entries[build]
         # Taken out and put back, so that the last used stand last.
-        entry = entries[key] = entries.pop(key, None) or _Entry(build(*arguments))
+        entry = entries.pop(key) if key in entries else _Entry(build(*arguments))
+        entries[key] = entry
         for unused in list(entries)[:-kept]:
             del entries[unused]
     with entry.lock:

@@ -8,7 +8,7 @@ from unittest import mock
 
 import keras  # noqa: F401  Loaded first, so that it does not see the switch below.
 import tensorflow as tf
-import tf_keras.api._v2.keras as legacy_keras
+import tf_keras
 
 
 @contextlib.contextmanager
@@ -16,7 +16,7 @@ def keras2_imports() -> Iterator[None]:
     """Points `tf.keras` at Keras 2 for the imports in the block, and then puts it back."""
     with (
         mock.patch.dict(os.environ, TF_USE_LEGACY_KERAS="1"),
-        mock.patch.object(tf, "keras", legacy_keras),
+        mock.patch.object(tf, "keras", tf_keras),
         # gym, which TF-Agents imports and we do not use, prints a notice.
         contextlib.redirect_stderr(io.StringIO()),
     ):

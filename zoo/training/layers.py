@@ -21,6 +21,7 @@ class Affine(keras.layers.Layer):
         seeds: Gives the seed of Glorot's initial weights. Without it they are zero.
         gain: Scales the initial weights.
         stack: Leading axes, such as `[members]`, of layers that share no weight.
+        features_last: `x @ kernel + bias` on `[batch, features]`, for rows gathered from a table.
     """
 
     def __init__(
@@ -31,17 +32,23 @@ class Affine(keras.layers.Layer):
         *,
         gain: float = 1.0,
         stack: Sequence[int] = (),
+        features_last: bool = False,
     ) -> None:
         super().__init__()
+        self.features_last = features_last
+        kernel, bias = (
+            ((inputs, units), (1, units)) if features_last else ((units, inputs), (units, 1))
+        )
         bound = gain * (6 / (inputs + units)) ** 0.5
         start = keras.initializers.RandomUniform(-bound, bound, next(seeds)) if seeds else "zeros"
-        self.kernel = self.add_weight((*stack, units, inputs), start, name="kernel")
-        self.bias = self.add_weight((*stack, units, 1), "zeros", name="bias")
+        self.kernel = self.add_weight((*stack, *kernel), start, name="kernel")
+        self.bias = self.add_weight((*stack, *bias), "zeros", name="bias")
         self._adopted: Store = {}
         self.built = True
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        return tf.matmul(self.kernel, x) + self.bias
+        product = tf.matmul(x, self.kernel) if self.features_last else tf.matmul(self.kernel, x)
+        return product + self.bias
 
     def load_own_variables(self, store: Store) -> None:
         """Also reads the weights of a Keras `Dense`, and those that `adopt` found."""
@@ -51,14 +58,11 @@ class Affine(keras.layers.Layer):
         super().load_own_variables(store)
 
 
-def adopt(layers: Sequence[Affine], store: Store, *, transposed: bool = False) -> None:
+def adopt(layers: Sequence[Affine], store: Store) -> None:
     """Hands on the kernels and biases that release 0.1 stored with the owner of `layers`.
 
     The owner calls this as its `load_own_variables`. Later files hold nothing there.
     """
-    stored = [np.asarray(store[str(index)]) for index in range(len(store))]
-    if transposed:
-        stored = [np.swapaxes(values, -1, -2) for values in stored]
-    if stored:
+    if stored := [np.asarray(store[str(index)]) for index in range(len(store))]:
         for layer, kernel, bias in zip(layers, stored[::2], stored[1::2], strict=True):
             layer._adopted = {"0": kernel, "1": bias}

@@ -101,7 +101,7 @@ class Loop:
         if not all(np.isfinite(np.asarray(value)).all() for value in values):
             raise TrainingDiverged(
                 f"The {self.name} loss stopped being finite by step {step}, so nothing was "
-                "exported. Lower --learning_rate, or check the data for bad prints."
+                "exported. Lower `learning_rate`, or check the data for bad prints."
             )
 
 

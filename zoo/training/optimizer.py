@@ -1,6 +1,6 @@
 """Adam as every model here uses it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import keras
 import tensorflow as tf
@@ -43,6 +43,10 @@ class Adam:
 
     def apply(self, gradients: Sequence[tf.Tensor]) -> None:
         self._adam.apply(gradients, self.weights)
+
+    def apply_gradients(self, pairs: Iterable[tuple[tf.Tensor, tf.Variable]]) -> None:
+        """As `apply`, in the form that TF-Agents calls."""
+        self.apply([gradient for gradient, _ in pairs])
 
 
 Descent = Adam
