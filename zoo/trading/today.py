@@ -11,16 +11,9 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.checks import check_data
-from zoo.market.misprints import check_misprints
 from zoo.market.rolls import RULES, calendar_rolls
 from zoo.stats.calendar import next_day
-from zoo.trading.requests import (
-    FRAMES,
-    HISTORY_LENGTH,
-    POSITIONS,
-    as_trained,
-    market_inputs,
-)
+from zoo.trading.requests import FRAMES, HISTORY_LENGTH, POSITIONS, as_trained, market_inputs
 
 # Rolls that follow no rule are expected from this many rows before the shortest recent life.
 EARLY_ROWS, RECENT_CONTRACTS = 2, 12
@@ -55,7 +48,10 @@ def trader_request(
         )
     if open is not None:
         candles = _opened(candles, open, previous_close)
-    _check_to_the_open(card, candles)
+    # Of today only the open is known, so only that can be a misprint.
+    bars = candles.bars.astype(float)
+    bars.iloc[-1, :4] = bars.open.iloc[-1]
+    check_data(card, dataclasses.replace(candles, bars=bars))
     candles = as_trained(candles, card)
     recent = candles.fundamentals.tail(FRAMES)
     if stale := list(recent.columns[recent.isna().any()]):
@@ -65,16 +61,6 @@ def trader_request(
         )
     inputs = market_inputs(candles, np.array([len(candles) - 1]))
     return {**inputs, "position": np.array([position], dtype=np.int32)}
-
-
-def _check_to_the_open(card: Mapping[str, Any], candles: Candles) -> None:
-    bars = candles.bars.astype(float)
-    bars.iloc[-1, :4] = bars.open.iloc[-1]
-    check_data(card, dataclasses.replace(candles, bars=bars))
-    if candles.rolls.iloc[-1]:
-        # A misprinted open would pass for the roll's gap.
-        unrolled = dataclasses.replace(candles, bars=bars, gaps=candles.gaps * 0)
-        check_misprints(unrolled, after=candles.dates[-2])
 
 
 def _opened(candles: Candles, price: float, previous_close: float | None) -> Candles:

@@ -129,7 +129,7 @@ class Trader(ServedModel):
     def vote(self, actions: Any, held: Any) -> Tensors:
         """Takes the action `[members, ...]` that enough kept agents agree on, or else holds."""
         kept = tf.reshape(self.kept, [-1] + [1] * len(actions.shape))
-        votes = tf.reduce_sum(tf.one_hot(actions, ACTIONS) * kept, axis=0) / tf.reduce_sum(self.kept)
+        votes = tf.reduce_sum(tf.one_hot(actions, ACTIONS) * kept, axis=0) / tf.reduce_sum(kept)
         # Half an agent in a thousand, so that rounding never turns a tie into a majority.
         agreed = tf.reduce_max(votes, axis=-1) > self.config.threshold + 5e-4
         winner = tf.argmax(votes, axis=-1, output_type=tf.int32) - 1

@@ -7,20 +7,10 @@ variables of their own, and each fold and seed copies its weights and data in.
 import collections
 import contextlib
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
 
-from zoo.training.loop import Loop
-
-
-class Trainer(Protocol):
-    """Compiled steps, and the variables that they read."""
-
-    @property
-    def loops(self) -> Sequence[Loop]: ...
-
-
-T = TypeVar("T", bound=Trainer)
+T = TypeVar("T")
 
 
 class _Entry:
@@ -40,7 +30,7 @@ def compiled(
     """Lends `build(*arguments)` to one thread at a time, with its loops' state as first built.
 
     Args:
-        build: Makes the trainer, unless one is kept.
+        build: Makes the trainer, unless one is kept: any object with a list of `loops`.
         *arguments: For `build`.
         key: Equal for calls that can share a trainer. By default, the arguments.
         kept: How many of `build`'s trainers stay in memory, the last used.
