@@ -99,7 +99,7 @@ FAULTS = {
         dated("", "20.1,60.2,3.1,40.2", "20.2,60.1,3.2,40.3", "20.1,60.4,3.1,40.1"),
         "no header",
     ),
-    "no close": (dated("date,open,high", *PAIRS), "--price_column"),
+    "no close": (dated("date,open,high", *PAIRS), "`price_column`"),
     "two closes": (dated("date,open,close,close", "1,1,7", "1,2,8", "1,3,9"), "several closes"),
     "one name twice": (dated("date,gas,gas", *PAIRS), "named 'gas'"),
     "other columns below": (

@@ -98,8 +98,10 @@ def test_each_asset_has_its_own_rule(tmp_path):
     table.to_csv(path := tmp_path / "a.csv")
     for text in (prices.roll_rule, 'monthly,"coal, api2=yearly",OIL=none'):
         assert DataConfig(data=(str(path),), data_rolls=text).load().digest() == prices.digest()
-    with pytest.raises(UserError, match="`data_rolls` names 'power'"):
+    with pytest.raises(UserError, match=r"no asset named 'power'.*`data_rolls`"):
         DataConfig(data=(str(path),), data_rolls="power=none").load()
+    renamed = read_prices(table, columns="GAS", rolls="gas=monthly,oil=none")
+    assert (renamed.moves(["difference"]) == 0).sum() == 23
     for text in ("weekly", "gas=", "monthly,yearly"):
         with pytest.raises(UserError, match="`data_rolls`"):
             DataConfig(data_rolls=text)
@@ -140,7 +142,7 @@ def test_columns_chosen_by_their_header_keep_their_rolls(tmp_path):
 
 
 def test_candles_with_no_contracts_ask_for_a_rule(tmp_path):
-    with pytest.raises(UserError, match="--rolls=nymex_ng"):
+    with pytest.raises(UserError, match="`rolls=nymex_ng"):
         read_candles(write(tmp_path, dated("date,close", 1, 2, 3)))
 
 

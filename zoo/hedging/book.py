@@ -13,12 +13,12 @@ from zoo.hedging.contract import Contract, per_instrument
 from zoo.hedging.history import stray_moves
 from zoo.hedging.requests import ask, in_lots, todays_request
 from zoo.instruments import Trades, read_trades
-from zoo.market.cells import Source
-from zoo.market.hints import Hints
 from zoo.market.prices import Prices
 from zoo.market.split import parse_date
 from zoo.model import Model
 from zoo.stats.risk import expected_shortfall, value_at_risk
+from zoo.tables.files import Source
+from zoo.tables.hints import Hints
 
 MAX_OPTIONS = 10_000
 SCENARIO_DAYS = 250

@@ -9,10 +9,10 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.instruments.trades import Trades, read_trades
 from zoo.instruments.vocabulary import currency_code
-from zoo.market import names
-from zoo.market.cells import Source
-from zoo.market.hints import Hints
 from zoo.market.prices import Prices
+from zoo.tables import names
+from zoo.tables.files import Source
+from zoo.tables.hints import Hints
 
 
 @dataclasses.dataclass(frozen=True)

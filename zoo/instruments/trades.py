@@ -7,10 +7,11 @@ import pandas as pd
 
 from zoo.errors import UserError
 from zoo.instruments import vocabulary
-from zoo.market.cells import Source
-from zoo.market.hints import Hints
-from zoo.market.names import words
-from zoo.market.records import Records, read_records
+from zoo.tables.files import Source
+from zoo.tables.hints import Hints
+from zoo.tables.names import words
+from zoo.tables.records import read_records
+from zoo.tables.table import Table
 
 _NUMBERS = ("quantity", "bought", "sold", "multiplier", "strike", "price", "average")
 _DATES = ("expiry", "trade_date", "as_of")
@@ -105,7 +106,7 @@ def read_trades(
     return dataclasses.replace(trades, terms=terms)
 
 
-def _known_columns(records: Records) -> dict[str, int]:
+def _known_columns(records: Table) -> dict[str, int]:
     columns: dict[str, int] = {}
     for column, heading in records.header.items():
         field = vocabulary.field_of(heading)
@@ -119,7 +120,7 @@ def _known_columns(records: Records) -> dict[str, int]:
     return columns
 
 
-def _without_totals(records: Records, columns: Mapping[str, int]) -> pd.Index:
+def _without_totals(records: Table, columns: Mapping[str, int]) -> pd.Index:
     """A row of totals opens with that word, and has no asset or expiry of its own."""
     cells = pd.DataFrame({column: records.text(column) for column in records.header})
     says_total = cells.apply(lambda column: column.str.fullmatch(_TOTAL))
@@ -131,7 +132,7 @@ def _without_totals(records: Records, columns: Mapping[str, int]) -> pd.Index:
     return rows
 
 
-def _parse(records: Records, field: str, column: int, rows: pd.Index) -> pd.Series:
+def _parse(records: Table, field: str, column: int, rows: pd.Index) -> pd.Series:
     if field in _NUMBERS:
         return records.numbers(column, rows)
     if field in _DATES:
@@ -140,7 +141,7 @@ def _parse(records: Records, field: str, column: int, rows: pd.Index) -> pd.Seri
     return text.mask(text.str.fullmatch(_EMPTY))
 
 
-def _labels(records: Records, known: Collection[int], rows: pd.Index) -> pd.DataFrame:
+def _labels(records: Table, known: Collection[int], rows: pd.Index) -> pd.DataFrame:
     """Carries free text through, and refuses an unknown column that may be more than that."""
     labels = {}
     for column, heading in records.header.items():

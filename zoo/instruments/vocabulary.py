@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 
-from zoo.market.names import words
+from zoo.tables.names import words
 
 
 def _spellings(**meanings: str) -> dict[str, str]:

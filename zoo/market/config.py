@@ -8,14 +8,14 @@ from zoo.config import setting
 from zoo.errors import UserError, renaming
 from zoo.market.candles import Candles
 from zoo.market.demo import demo_candles, demo_prices
-from zoo.market.hints import Hints, stem
+from zoo.market.hints import PriceHints, original
 from zoo.market.prices import Prices
 from zoo.market.reading import read_candles, read_prices
 from zoo.market.rolls import RULES, parse_rules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class MarketConfig(Hints):
+class MarketConfig(PriceHints):
     """What prices and candles have in common."""
 
     accept_data: bool = setting(
@@ -36,7 +36,7 @@ class MarketConfig(Hints):
             if name not in self.hints()
         }
         # Release 0.1.1 named an asset after the whole of a file name like "ttf (1).csv".
-        if kept.get("columns") == () and any(stem(f"{name}.csv") != name for name in assets):
+        if kept.get("columns") == () and any(original(name) != name for name in assets):
             kept["columns"] = tuple(assets)
         return dataclasses.replace(self, **kept).inheriting(earlier)
 

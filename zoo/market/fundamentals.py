@@ -7,12 +7,11 @@ import pandas as pd
 
 from zoo.errors import UserError
 from zoo.limits import MAX_ASSETS
-from zoo.market import dates, layouts, names, numerals
-from zoo.market.cells import Source
-from zoo.market.hints import Hints
-from zoo.market.notes import count, on_dates
-from zoo.market.quotes import drop_repeats
-from zoo.market.table import Table, read_tables
+from zoo.market import layouts, names
+from zoo.market.hints import PriceHints
+from zoo.tables.dated import DatedTable, read_tables
+from zoo.tables.files import Source
+from zoo.tables.names import count, listed, on_dates, pick
 
 # A value that nothing has followed for this long is out of date, and no longer carried forward.
 SHELF_LIFE_PERIODS, SHORTEST_SHELF_LIFE_DAYS = 3, 14
@@ -24,80 +23,79 @@ def read_fundamentals(
     sources: Sequence[Source],
     days: pd.DatetimeIndex,
     lags: Sequence[int],
-    hints: Hints,
+    hints: PriceHints,
     notes: list[str],
 ) -> pd.DataFrame:
     """Returns a column a series on `days`: NaN before it is known and once it is out of date."""
     if len(lags) not in (0, 1, len(sources)):
-        raise UserError("--fundamentals_lag takes one number, or one for each file.")
+        raise UserError("`lag` takes one number, or one for each file.")
     known: dict[str, pd.Series] = {}
     lag_is_used = False
     for place, source in enumerate(sources):
         lag = lags[place % len(lags)] if lags else None
-        for table in read_tables(source, "fundamentals", hints, notes):
+        own = hints.for_source("fundamentals", source)
+        for table in read_tables(source, own, names.VOCABULARY, notes):
             lag_is_used |= not table.with_role("published")
             series = {}
-            for name, values in _series(table):
+            for name, values in _series(table, own.price_column):
                 name = f"{table.grid.stem} {name}" if name in known else name
                 if name in known or name in series:
                     raise UserError(f"{table.label}: a second series is named {name!r}. Rename it.")
                 series[name] = _as_known(table, name, _releases(table, name, values, lag), days)
-            known |= _covering(table, series, days)
+            known |= _covering(table, series, days, bool(own.price_column))
     if lags and not lag_is_used:
         raise UserError("`lag` is for fundamentals with no 'published' column. Leave it out.")
+    if known:
+        notes.insert(0, f"Fundamentals: {listed(list(known), MAX_ASSETS)}.")
     return pd.DataFrame(known, days)
 
 
-def _series(table: Table) -> list[tuple[str, pd.Series]]:
+def _series(table: DatedTable, picks: Sequence[str]) -> list[tuple[str, pd.Series]]:
     key = layouts.asset_column(table)
     skipped = [key, *table.with_role("published")]
     columns = [column for column in layouts.value_columns(table) if column not in skipped]
-    groups = {"": table.body.index} if key is None else layouts.rows_by_asset(table, key)
+    groups = {"": table.rows} if key is None else layouts.rows_by_asset(table, key)
     found = []
     for group, rows in groups.items():
         for column in columns:
             field = "" if group and len(columns) == 1 else table.header[column]
             found.append((f"{group} {field}".strip() or table.grid.stem, column, rows))
-    titles = [name for name, _, _ in found]
-    places = [names.find(name, titles) for name in table.hints.price_column]
-    if not found or None in places:
-        raise UserError(
-            f"{table.label} lacks the series to read; its numbers are under "
-            f"{names.listed(titles) or 'no column'}. Check the file and --price_column."
-        )
-    found = [found[place] for place in places if place is not None] or found
+    if not found:
+        raise UserError(f"{table.label} lacks the series to read: no column holds numbers.")
+    titles, lack = [name for name, _, _ in found], f"{table.label} has no series"
+    found = [found[place] for place in pick(picks, titles, lack, "price_column")] or found
     if len(found) > MAX_ASSETS:
         raise UserError(
             f"{table.label} has {len(found):,} series; the limit is {MAX_ASSETS}. "
-            "Choose with --price_column=fundamentals::NAME."
+            "Choose with `price_column=fundamentals::NAME`."
         )
     if unused := [name for c, name in table.header.items() if c not in [*columns, *skipped]]:
-        table.note(f"did not use {names.listed(unused)}.")
-    return [(name, table.numbers(column, rows, suffixes=True)) for name, column, rows in found]
+        table.note(f"did not use {listed(unused)}.")
+    return [
+        (name, table.numbers(column, rows, suffixes=True, counts=table.role(column) == "volume"))
+        for name, column, rows in found
+    ]
 
 
-def _releases(table: Table, name: str, values: pd.Series, lag: int | None) -> pd.DataFrame:
+def _releases(table: DatedTable, name: str, values: pd.Series, lag: int | None) -> pd.DataFrame:
     """Returns each value with its date, its period in days and the day it was published."""
     releases = pd.DataFrame({"value": values.dropna()}).join(table.days.rename("date"))
     periods = _periods(releases.date)
     releases["period"] = releases.date.map(periods)
     if columns := table.with_role("published"):
-        cells = table.body[columns[0]].loc[releases.index]
-        if (blank := numerals.are_missing(cells)).any():
+        releases["published"] = table.dates(columns[0], releases.index)
+        if (blank := releases.published.isna()).any():
             raise UserError(
                 f"{table.label}, row {blank.idxmax()}: a value has no publication date. Fill it "
                 "in, or remove the row."
             )
-        releases["published"] = dates.parse_dates(cells, table.label, table.hints.date_order)
         table.note("a value is known from the day after it was published.")
         if len(early := releases.date[releases.published < releases.date]):
-            table.note(
-                f"values precede their own date, as forecasts do, {on_dates(pd.Index(early))}."
-            )
+            table.note(f"values precede their own date, as forecasts do, {on_dates(early)}.")
     else:
         if lag is not None and lag < periods.min():
             raise UserError(
-                f"{table.label}: --fundamentals_lag={lag} is less than the series' period of "
+                f"{table.label}: `lag={lag}` is less than the series' period of "
                 f"{periods.min():.0f} days, so it would look ahead. Raise it, or add a "
                 "'published' column."
             )
@@ -108,9 +106,9 @@ def _releases(table: Table, name: str, values: pd.Series, lag: int | None) -> pd
         wait = count(round(delay.median()), "day")
         table.note(
             f"with no 'published' column, a value counts as published {wait} "
-            "after its date, and as known the day after that; see --fundamentals_lag."
+            "after its date, and as known the day after that."
         )
-    return drop_repeats(table, releases, ["date", "published"], f"two values for {name!r}")
+    return table.drop_repeats(releases, ["date", "published"], f"two values for {name!r}")
 
 
 def _periods(days: pd.Series) -> pd.Series:
@@ -120,7 +118,9 @@ def _periods(days: pd.Series) -> pd.Series:
     return np.ceil(steps.bfill().fillna(1))
 
 
-def _as_known(table: Table, name: str, releases: pd.DataFrame, days: pd.DatetimeIndex) -> pd.Series:
+def _as_known(
+    table: DatedTable, name: str, releases: pd.DataFrame, days: pd.DatetimeIndex
+) -> pd.Series:
     releases = releases.sort_values(["published", "date"])
     # A late revision of an older period does not displace a newer period's value.
     releases = releases[releases.date == releases.date.cummax()]
@@ -134,15 +134,15 @@ def _as_known(table: Table, name: str, releases: pd.DataFrame, days: pd.Datetime
 
 
 def _covering(
-    table: Table, series: dict[str, pd.Series], days: pd.DatetimeIndex
+    table: DatedTable, series: dict[str, pd.Series], days: pd.DatetimeIndex, picked: bool
 ) -> dict[str, pd.Series]:
     """Leaves out a series that ended before the candles begin, unless it was asked for."""
     unknown = [name for name, values in series.items() if not values.count()]
-    if unknown and (table.hints.price_column or len(unknown) == len(series)):
+    if unknown and (picked or len(unknown) == len(series)):
         raise UserError(
             f"{table.label}: no value of {unknown[0]!r} is known between {days[0]:%Y-%m-%d} and "
             f"{days[-1]:%Y-%m-%d}, the dates of the candles. Give a file that covers them."
         )
     if unknown:
-        table.note(f"left out {names.listed(unknown)}, with no value on the candles' dates.")
+        table.note(f"left out {listed(unknown)}, with no value on the candles' dates.")
     return {name: values for name, values in series.items() if name not in unknown}

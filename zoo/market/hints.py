@@ -1,167 +1,52 @@
-"""What a user says about a file that leaves something open."""
+"""What a user says about files of market data, and how that carries over to the next download."""
 
 import dataclasses
-import os
 import re
-import zoneinfo
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-import pandas as pd
-
-from zoo.config import Config, setting
-from zoo.errors import UserError
-
-WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".parquet", ".pq")
-_CHOICES = {
-    "date_order": ("dmy", "mdy", "ymd"),
-    "decimal": ("point", "comma"),
-    "repeats": ("first", "last"),
-}
+from zoo.config import setting
+from zoo.tables.hints import Hints, as_list, bare, each_file
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Hints(Config):
-    """Flags that all inputs share. A value holds for every file, unless written `FILE::VALUE`."""
-
-    sheet: tuple[str, ...] = setting(
-        (),
-        "Sheets to read, where a workbook has several with data. Like the next six settings it "
-        "holds for every file, unless written FILE::VALUE, where FILE is a file's name or the "
-        "flag that gives it: --sheet=data::Curve,candles::NBP.",
-    )
+class PriceHints(Hints):
     price_column: tuple[str, ...] = setting(
         (), "Column that holds the close, where it has none of the usual names."
     )
-    date_order: tuple[str, ...] = setting(
-        (), "dmy, mdy or ymd, for a file whose dates read more than one way, such as 01/02/2020."
-    )
-    decimal: tuple[str, ...] = setting(
-        (), "point or comma: the decimal mark of a file whose numbers read both ways, like 1,234."
-    )
-    encoding: tuple[str, ...] = setting(
-        (), "Encoding of text that is not UTF-8, UTF-16 or Western Windows text, such as gbk."
-    )
-    time_zone: tuple[str, ...] = setting(
-        (), "The market's time zone, such as Europe/Berlin, for dates that are stamped in UTC."
-    )
-    repeats: tuple[str, ...] = setting(
-        (), "first or last: which row of the file holds, where one date has two prices."
-    )
+    lists: ClassVar[tuple[str, ...]] = ("sheet", "price_column")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name, choices in _CHOICES.items():
-            for value in getattr(self, name):
-                if _bare(value) not in choices:
-                    raise UserError(f"`{name}` is {value!r}; it must be {' or '.join(choices)}.")
-        for zone in map(_bare, self.time_zone):
-            if zone not in zoneinfo.available_timezones():
-                raise UserError(f"`time_zone` is {zone!r}; it must be a name like Europe/Berlin.")
+    def can_use(self, name: str, value: str, role: str, source: object) -> bool:
+        # A plain `price_column` names a close, which fundamentals do not have.
+        if (name, role) == ("price_column", "fundamentals"):
+            return value != bare(value)
+        if name in ("price_column", "time_zone", "repeats"):
+            return role in ("data", "candles", "fundamentals")
+        return super().can_use(name, value, role, source)
 
-    def hints(self) -> dict[str, tuple[str, ...]]:
-        """Returns these settings alone, without those of a subclass."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(Hints)}
-
-    def files(self) -> dict[str, Any]:
-        """Returns a subclass's files, by the setting that names them."""
-        return {}
-
-    def check(self, **others: Any) -> None:
-        """Refuses a hint that none of its own files, nor the `others` of a command, can use."""
-        files = others | self.files()
-        used = self.used_by(files)
-        for name, values in self.hints().items():
-            if unused := [value for value in values if value not in used[name]]:
-                given = ", ".join(f"{_path(one)!r} ({role})" for role, one in _inputs(files))
-                raise UserError(
-                    f"`{name}={unused[0]}` applies to no file that is read: {given or 'none is'}. "
-                    "Leave it out, or address it to a file that can use it, as FILE::VALUE."
-                )
-
-    def used_by(self, files: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
-        """Returns the hints that reach any of some files."""
-        inputs = _inputs(files)
-        return {
-            name: tuple(v for v in values if any(v in self._reaching(name, *one) for one in inputs))
-            for name, values in self.hints().items()
-        }
-
-    def for_source(self, role: str, source: object) -> Self:
-        """Keeps, for each hint, the values that are addressed most closely to one file.
-
-        >>> Hints(sheet=("Spot", "b.xlsx::Futures")).for_source("data", "in/b.xlsx").sheet
-        ('Futures',)
-        """
-        kept: dict[str, Any] = {}
-        for name in self.hints():
-            kept[name] = tuple(map(_bare, self._reaching(name, role, source)))
-            if len(kept[name]) > 1 and name not in ("sheet", "price_column"):
-                raise UserError(
-                    f"`{name}` has several values for {_path(source)}. Write each FILE::VALUE."
-                )
-        return dataclasses.replace(self, **kept)
-
-    def inheriting(self, earlier: "Hints") -> Self:
+    def inheriting(self, earlier: Hints) -> Self:
         """Adds the hints that `earlier` files were read with, for the files in their place."""
         hints: dict[str, Any] = {name: list(values) for name, values in self.hints().items()}
-        for role, source in _inputs(self.files()):
+        for role, source in each_file(self.files()):
             old, new = (as_list(config.files()[role]) for config in (earlier, self))
-            namesakes = [path for path in old if stem(path) == stem(source)]
+            path = Path(source)
+            namesakes = [one for one in old if original(Path(one).stem) == original(path.stem)]
             in_place = [old[new.index(source)]] if len(old) == len(new) else []
             # With no counterpart, it takes what held for any file of its kind.
-            before = [*namesakes, *in_place, f"*{Path(source).suffix}"][0]
+            before = [*namesakes, *in_place, f"*{path.suffix}"][0]
+            key = role if len(new) == 1 else path.as_posix()
             for name, values in hints.items():
-                if _can_use(name, role, source) and not self._reaching(name, role, source):
-                    inherited = map(_bare, earlier._reaching(name, role, before))
-                    key = role if len(new) == 1 else _path(source)
-                    values += [f"{key}::{value}" for value in inherited]
+                if not self.reaching(name, role, source):
+                    inherited = earlier.reaching(name, role, before)
+                    usable = [v for v in inherited if self.can_use(name, v, role, source)]
+                    values += [f"{key}::{bare(value)}" for value in usable]
         return dataclasses.replace(self, **hints)
 
-    def _reaching(self, name: str, role: str, source: object) -> list[str]:
-        if not _can_use(name, role, source):
-            return []
-        keys = {value: value.rpartition("::")[0] for value in getattr(self, name)}
-        path = f"/{_path(source)}"
-        own = [value for value, key in keys.items() if key and path.endswith(f"/{key}")]
-        of_role = [value for value, key in keys.items() if key and key == role]
-        # A plain `price_column` names a close, which fundamentals do not have.
-        applies = (name, role) != ("price_column", "fundamentals")
-        return own or of_role or [value for value, key in keys.items() if applies and not key]
 
+def original(stem: str) -> str:
+    """Takes off the number that a browser adds to the name of a second download.
 
-def as_list(value: Any) -> list[Any]:
-    if isinstance(value, str):
-        return [value] if value else []
-    return list(value) if isinstance(value, list | tuple | pd.Index) else [value]
-
-
-def stem(path: str | os.PathLike[str]) -> str:
-    """Returns a file's name without its ending, or the number that a browser gives a second copy.
-
-    >>> stem("in/ttf (1).csv"), stem("ttf(2).csv")
+    >>> original("ttf (1)"), original("ttf(2)")
     ('ttf', 'ttf')
     """
-    return re.sub(r"(?<=\S)(?: ?\(\d\d?\))+$", "", Path(path).stem)
-
-
-def _inputs(files: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    return [(role, source) for role, sources in files.items() for source in as_list(sources)]
-
-
-def _bare(value: str) -> str:
-    return value.rpartition("::")[2]
-
-
-def _path(source: object) -> str:
-    return Path(source).as_posix() if isinstance(source, str | os.PathLike) else "a DataFrame"
-
-
-def _can_use(name: str, role: str, source: object) -> bool:
-    suffix = Path(_path(source)).suffix.lower()
-    if name == "sheet":
-        return suffix in WORKBOOKS
-    if name == "encoding":
-        return isinstance(source, str | os.PathLike) and suffix not in WORKBOOKS + PARQUET
-    return name in ("date_order", "decimal") or role in ("data", "candles", "fundamentals")
+    return re.sub(r"(?<=\S)(?: ?\(\d\d?\))+$", "", stem)

@@ -9,7 +9,8 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.market import names
 from zoo.market.candles import BAR_COLUMNS
-from zoo.market.table import Table
+from zoo.tables.dated import DatedTable
+from zoo.tables.names import find, listed, pick, words
 
 _LABEL_ROLES = ("counter", "date", "asset")
 # Beside a close these describe the same market. Without one they may be all that there is.
@@ -22,25 +23,26 @@ class Listing:
     """Where one asset stands in a table.
 
     Attributes:
-        columns: By role: `close`, and any of `names.BAR_ROLES` `second` (the next contract) and
+        columns: By role: `close`, and any of `names.BAR_ROLES`, `second` (the next contract) and
             `last` (the last trade, beside a settlement).
         rows: Row numbers.
     """
 
     name: str
-    table: Table
+    table: DatedTable
     columns: dict[str, int]
     rows: pd.Index
 
 
-def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
+def find_listings(table: DatedTable, picks: Sequence[str], wanted: Sequence[str]) -> list[Listing]:
     """Returns the assets of a table: long, wide, or the candles of one or more markets.
 
-    A name in `wanted` that is no asset's may be any column's, such as `Adj Close`.
+    Args:
+        picks: Names of closes, or of assets.
+        wanted: Names of assets, or else of any columns, such as `Adj Close`.
     """
     table = _name_candles(table)
-    headers = list(table.header.values())
-    picked = {name: _column(table, name) for name in table.hints.price_column}
+    picked = {name: _column(table, name) for name in picks}
     closes = [column for column in picked.values() if column is not None]
     if (key := asset_column(table)) is not None:
         listings = _long(table, key, closes)
@@ -48,46 +50,40 @@ def find_listings(table: Table, wanted: Sequence[str] = ()) -> list[Listing]:
         listings = _candles(table, closes) or _wide(table, closes)
     found = [listing.name for listing in listings]
     if chosen := [name for name, column in picked.items() if column is None]:
-        places = [names.find(name, found) for name in chosen]
-        if None in places:
-            raise UserError(
-                f"{table.label} has no column {chosen[places.index(None)]!r}; it has "
-                f"{names.listed(headers)}. For one file alone, write --price_column=FILE::NAME."
-            )
-        return [listings[place] for place in places if place is not None]
+        lack = f"{table.label} has no column"
+        known = [*found, *(name for name in table.header.values() if name not in found)]
+        return [listings[place] for place in pick(chosen, known, lack, "price_column")]
     for name in wanted:
         column = _column(table, name)
-        if key is None and column is not None and names.find(name, found) is None:
+        if key is None and column is not None and find(name, found) is None:
             own = [listing.columns for listing in listings if listing.columns["close"] == column]
             fields = own[0] if own else {**_contract(table), "close": column}
-            listings.append(Listing(name, table, fields, table.body.index))
+            listings.append(Listing(name, table, fields, table.rows))
     if not listings:
         raise _no_close(table)
     used = {key, *(column for listing in listings for column in listing.columns.values())}
     if unused := [name or f"column {c + 1}" for c, name in table.header.items() if c not in used]:
-        table.note(f"did not use {names.listed(unused)}.")
+        table.note(f"did not use {listed(unused)}.")
     return listings
 
 
-def _name_candles(table: Table) -> Table:
+def _name_candles(table: DatedTable) -> DatedTable:
     """Gives a header to candles that have none: their high and low enclose the open and close."""
-    if any(table.header.values()) or len(numeric := table.numeric) < 4:
+    numeric = [column for column in table.numeric if column > table.date_column]
+    if any(table.header.values()) or len(numeric) < 4:
         return table
-    numeric = [column for column in numeric if column > table.date_column]
-    if len(numeric) < 4:
-        return table
-    opening, high, low, close = (table.numbers(column, table.body.index) for column in numeric[:4])
+    opening, high, low, close = (table.numbers(column, table.rows) for column in numeric[:4])
     outside = (np.fmax(opening, close) > high) | (np.fmin(opening, close) < low)
     # Four markets can lie in that order too, but further apart than a few days' moves.
     if outside.any() or not (high - low).median() <= 10 * close.diff().abs().mean():
         return table
-    volumes = [c for c in numeric[4:] if table.body[c].str.fullmatch(r"\d*").all()]
+    volumes = [c for c in numeric[4:] if table.text(c).str.fullmatch(r"\d*").all()]
     header = dict(zip([*numeric[:4], *volumes], BAR_COLUMNS, strict=False))
     table.note(f"there is no header; took the columns for {', '.join(header.values())}.")
     return dataclasses.replace(table, header=table.header | header)
 
 
-def asset_column(table: Table) -> int | None:
+def asset_column(table: DatedTable) -> int | None:
     """Returns the column that names each row's asset, if the table is long."""
     candidates = table.with_role("asset")
     # A column of any other name counts only if most dates repeat, and not for the time of day.
@@ -97,27 +93,27 @@ def asset_column(table: Table) -> int | None:
             for column, name in table.header.items()
             if names.role(name) in ("", "contract")
             and column not in table.numeric
-            and not table.body[column].str.match(_HOUR).all()
+            and not table.text(column).str.match(_HOUR).all()
         ]
     repeats_left = {
-        column: pd.concat([table.days, table.body[column]], axis=1).duplicated().sum()
+        column: pd.concat([table.days, table.text(column)], axis=1).duplicated().sum()
         for column in candidates
-        if 2 * table.body[column].nunique() <= len(table.body)
+        if 2 * table.text(column).nunique() <= len(table.rows)
     }
     best = min(repeats_left, key=repeats_left.__getitem__, default=None)
     if best is not None and repeats_left[best] < table.days.duplicated().sum():
         return best
     # Assets that share no date are still several, unless their names are those of contracts.
     for column in table.with_role("asset")[:1]:
-        labels = table.body[column].str.lower()
+        labels = table.text(column).str.lower()
         if labels[labels != ""].nunique() > 1 and not labels.str.contains(r"\d|^$").all():
             return column
     return None
 
 
-def rows_by_asset(table: Table, key: int) -> dict[str, pd.Index]:
+def rows_by_asset(table: DatedTable, key: int) -> dict[str, pd.Index]:
     """Groups a long table's rows by name, in any letter case, in order of appearance."""
-    labels = table.body[key]
+    labels = table.text(key)
     if (labels == "").any():
         raise UserError(
             f"{table.label}, row {(labels == '').idxmax()}: column {table.header[key]!r} names no "
@@ -127,7 +123,7 @@ def rows_by_asset(table: Table, key: int) -> dict[str, pd.Index]:
     return {group.iloc[0]: group.index for _, group in groups}
 
 
-def value_columns(table: Table) -> list[int]:
+def value_columns(table: DatedTable) -> list[int]:
     """Returns the columns of numbers that have a name, or the only one if it has none."""
     numeric = [column for column in table.numeric if not _only_counts(table, column)]
     named = [column for column in numeric if table.header[column]]
@@ -136,22 +132,22 @@ def value_columns(table: Table) -> list[int]:
     return named or numeric
 
 
-def _only_counts(table: Table, column: int) -> bool:
+def _only_counts(table: DatedTable, column: int) -> bool:
     """Says whether a column numbers rows or periods. A Year or an Index may also be a price."""
-    cells, role = table.body[column], names.role(table.header[column])
-    if not cells.str.fullmatch(r"\d{0,15}\.?").all() or role in _LABEL_ROLES:
-        return role in _LABEL_ROLES and cells.str.fullmatch(r"\d*\.?").all()
-    if role or len(table.numeric) == 1:
+    cells, role = table.text(column), table.role(column)
+    if not all(some.str.fullmatch(r"\d*\.?").all() for some in (cells[:9], cells)):
         return False
+    if role or len(table.numeric) == 1:
+        return role in _LABEL_ROLES
     steps = pd.to_numeric(cells, errors="coerce").diff().iloc[1:]
     # Before the dates stand row numbers, even if some rows have been filtered out since.
     if column < table.date_column:
-        return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
+        return len(steps) > 1 and (steps.min() == 1 or steps.max() == -1)
     return len(steps) >= 9 and bool((steps == 1).all()) and cells.iloc[0] in ("0", "1")
 
 
-def _column(table: Table, name: str) -> int | None:
-    place = names.find(name, list(table.header.values()))
+def _column(table: DatedTable, name: str) -> int | None:
+    place = find(name, list(table.header.values()))
     return None if place is None else list(table.header)[place]
 
 
@@ -160,55 +156,48 @@ def _fields(header: dict[int, str]) -> dict[str, int]:
     ranked = sorted(header, key=lambda column: names.meaning(header[column]), reverse=True)
     roles = {names.role(header[column]): column for column in ranked}
     closes = [column for column in ranked if names.role(header[column]) == "close"]
-    if len(closes) > 1 and "adj" not in names.words(header[closes[-2]]):
+    if len(closes) > 1 and "adj" not in words(header[closes[-2]]):
         roles["last"] = closes[-2]
     return {role: c for role, c in roles.items() if role in (*names.BAR_ROLES, "last")}
 
 
-def _contract(table: Table) -> dict[str, int]:
+def _contract(table: DatedTable) -> dict[str, int]:
     return _fields({column: table.header[column] for column in table.with_role("contract")})
 
 
-def _unknown(table: Table) -> list[int]:
-    return [
-        column
-        for column in value_columns(table)
-        if names.role(table.header[column]) in ("", *_LABEL_ROLES)
-    ]
+def _unknown(table: DatedTable) -> list[int]:
+    return [column for column in value_columns(table) if table.role(column) in ("", *_LABEL_ROLES)]
 
 
-def _no_close(table: Table) -> UserError:
+def _no_close(table: DatedTable) -> UserError:
     return UserError(
         f"{table.label} has no column of closing prices that is known by its name or holds "
-        f"numbers; it has {names.listed(list(table.header.values())) or 'dates alone'}. Add one, "
-        "or name it with --price_column."
+        f"numbers; it has {listed(list(table.header.values())) or 'dates alone'}. Add one, "
+        "or name it with `price_column`."
     )
 
 
-def _long(table: Table, key: int, closes: list[int]) -> list[Listing]:
+def _long(table: DatedTable, key: int, closes: list[int]) -> list[Listing]:
     fields = _fields({column: name for column, name in table.header.items() if column != key})
     if len(closes) > 1:
-        raise UserError(
-            f"{table.label} has a row for each asset, so `price_column` takes one name."
-        )
-    if closes or ("close" not in fields and len(closes := _unknown(table)) == 1):
+        raise UserError(f"{table.label} has a row for each asset, so name one `price_column`.")
+    if not closes and "close" in fields:
+        _check_one_close(table, fields["close"])
+    elif len(closes := closes or _unknown(table)) == 1:
         fields["close"] = closes[0]
-    if "close" not in fields:
+    else:
         raise _no_close(table)
-    _check_one_close(table, fields["close"])
     return [Listing(name, table, fields, rows) for name, rows in rows_by_asset(table, key).items()]
 
 
-def _candles(table: Table, closes: list[int]) -> list[Listing]:
+def _candles(table: DatedTable, closes: list[int]) -> list[Listing]:
     """Returns the one market whose fields the columns are, or nothing if they are not."""
     fields, unknown = _fields(table.header), _unknown(table)
     has_range = bool({"open", "high", "low"} & set(fields))
     rivals = _rivals(table, fields["close"]) if "close" in fields else []
     seconds = [c for c in unknown if (names.nearby(table.header[c]) or ("", 0))[1] == 2]
-    others = [
-        c for c in unknown if c not in seconds and names.words(table.header[c]) not in _QUOTES
-    ]
-    if len(closes) == 1 and (has_range or names.role(table.header[closes[0]])):
+    others = [c for c in unknown if c not in seconds and words(table.header[c]) not in _QUOTES]
+    if len(closes) == 1 and (has_range or table.role(closes[0])):
         fields["close"] = closes[0]
     elif closes or ("close" not in fields and not has_range):
         return []
@@ -222,33 +211,32 @@ def _candles(table: Table, closes: list[int]) -> list[Listing]:
         fields["second"] = seconds[0]
     name = table.grid.stem
     for column in table.with_role("asset")[:1]:
-        labels = table.body[column][table.body[column] != ""]
+        labels = table.text(column)[table.text(column) != ""]
         if labels.str.lower().nunique() == 1:
             name = labels.iloc[0]
         else:
             # With one row a date, a symbol that changes is that of the contract.
             fields.setdefault("contract", column)
     table.note(f"took the close of {name!r} from column {table.header[fields['close']]!r}.")
-    return [Listing(name, table, fields, table.body.index)]
+    return [Listing(name, table, fields, table.rows)]
 
 
-def _rivals(table: Table, close: int) -> list[int]:
+def _rivals(table: DatedTable, close: int) -> list[int]:
     """Returns the other columns whose name is as good for the close."""
     best = names.meaning(table.header[close])
     return [c for c, name in table.header.items() if c != close and names.meaning(name) == best]
 
 
-def _check_one_close(table: Table, close: int) -> None:
-    rivals = _rivals(table, close) if names.role(table.header[close]) else []
-    if rivals and _column(table, next(iter(table.hints.price_column), "")) != close:
+def _check_one_close(table: DatedTable, close: int) -> None:
+    if rivals := _rivals(table, close):
         raise UserError(
             f"{table.label} has several closes: "
-            f"{names.listed([table.header[column] for column in sorted([close, *rivals])])}. "
-            "Give them different names, and choose with --price_column."
+            f"{listed([table.header[column] for column in sorted([close, *rivals])])}. "
+            "Give them different names, and choose with `price_column`."
         )
 
 
-def _wide(table: Table, closes: list[int]) -> list[Listing]:
+def _wide(table: DatedTable, closes: list[int]) -> list[Listing]:
     """Returns an asset a column, or a group of columns such as gas_open and gas_close."""
     groups: dict[str, dict[int, str]] = {}
     for column, name in table.header.items():
@@ -272,5 +260,5 @@ def _wide(table: Table, closes: list[int]) -> list[Listing]:
         name, fields = assets[column]
         if (place := names.nearby(name)) and (place[0], place[1] + 1) in places:
             fields = {**fields, "second": places[place[0], place[1] + 1]}
-        listings.append(Listing(name, table, {**shared, **fields}, table.body.index))
+        listings.append(Listing(name, table, {**shared, **fields}, table.rows))
     return listings

@@ -3,21 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from zoo.tables.names import count, on_dates
+
 STALE_ROWS = 5
 LONG_GAP_DAYS = 7
 # In units of the mean absolute move of the surrounding quarter.
 SPIKE_SIZE = 5.0
 _QUARTER = 63
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def on_dates(days: pd.DatetimeIndex) -> str:
-    """Says how many dates there are, and gives the first few."""
-    first = ", ".join(f"{day:%Y-%m-%d}" for day in days.sort_values()[:3])
-    return f"on {count(len(days), 'date')} ({first}{', ...' if len(days) > 3 else ''})"
 
 
 def span(days: pd.DatetimeIndex) -> str:

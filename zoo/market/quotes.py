@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
-from zoo.market import names, numerals
+from zoo.market.candles import BAR_COLUMNS
 from zoo.market.layouts import Listing
-from zoo.market.notes import on_dates
-from zoo.market.table import Table
+from zoo.tables.names import on_dates
 
 # Shorter series are too short to call constant, or anything but daily.
 _ROWS_TO_JUDGE = 5
@@ -25,17 +24,17 @@ def read_quotes(listing: Listing, roles: Collection[str]) -> pd.DataFrame:
     values = {}
     for role, column in listing.columns.items():
         if role == "contract":
-            cells = table.body[column].loc[rows]
-            values[role] = cells.str.upper().mask(numerals.are_missing(cells))
+            values[role] = table.given(column, rows).str.upper().reindex(rows)
         elif role == "close" or role in roles:
-            values[role] = table.numbers(column, rows, suffixes=role == "volume")
+            is_volume = role == "volume"
+            values[role] = table.numbers(column, rows, suffixes=is_volume, counts=is_volume)
     quotes = pd.DataFrame(values).assign(date=table.days)
     if (quotes.filter(["close", "previous_close", "second"]) == 0).any(axis=None):
         quotes = _without_placeholders(listing, quotes)
     priced = quotes.dropna(subset="close")
     if len(priceless := pd.DatetimeIndex(quotes.date).difference(priced.date)):
         table.note(f"{listing.name!r} has no price {on_dates(priceless)}; dropped.")
-    priced = drop_repeats(table, priced, ["date"], f"two prices for {listing.name!r}")
+    priced = table.drop_repeats(priced, ["date"], f"two prices for {listing.name!r}")
     quotes = priced.set_index("date").sort_index()
     if len(quotes) < 2:
         raise UserError(f"{where}: too few rows with a price ({len(quotes)}). Give more history.")
@@ -53,7 +52,7 @@ def _without_placeholders(listing: Listing, quotes: pd.DataFrame) -> pd.DataFram
     close = quotes.close.mask(zeros, trades)[quotes.date.sort_values().index]
     nearest = np.fmin(close.ffill(), close.bfill())
     is_far = (nearest > _MOVES_FROM_ZERO * close.dropna().diff().abs().median())[quotes.index]
-    if len(days := pd.DatetimeIndex(quotes.date[zeros & is_far])):
+    if len(days := quotes.date[zeros & is_far]):
         instead = "no price" if last is None else f"{table.header[last]!r}"
         table.note(f"{listing.name!r} closes at 0 {on_dates(days)}; took {instead} for it.")
     others = quotes.filter(["previous_close", "second"])
@@ -61,43 +60,11 @@ def _without_placeholders(listing: Listing, quotes: pd.DataFrame) -> pd.DataFram
     return quotes.assign(close=quotes.close.mask(is_far, close), **others)
 
 
-def drop_repeats(table: Table, rows: pd.DataFrame, keys: list[str], clash: str) -> pd.DataFrame:
-    """Drops rows that repeat another, and refuses those that share their `keys` alone."""
-    distinct = rows.drop_duplicates()
-    if len(repeats := rows.date[~rows.index.isin(distinct.index)]):
-        table.note(f"dropped exact repeats of a row {on_dates(pd.DatetimeIndex(repeats))}.")
-    clashing = distinct[distinct.duplicated(keys, keep=False)]
-    if clashing.empty:
-        return distinct
-    day = clashing.date.iloc[0]
-    first, second = clashing.index[clashing.date == day][:2]
-    a_day = int(rows.groupby("date").size().median())
-    has_clock = any(
-        names.words(name) in ("hour", "time", "period") for name in table.header.values()
-    )
-    if a_day > 1 and (has_clock or a_day >= 23 or table.times[first] != table.times[second]):
-        raise UserError(
-            f"{table.label} holds hourly or other intraday data, {a_day} rows a day (rows {first} "
-            f"and {second} are both on {day:%Y-%m-%d}). Reduce it to one daily value, such as the "
-            "close or the day's mean."
-        )
-    # With more rows a day they are no corrections, but several contracts or markets.
-    if a_day <= 2 and table.hints.repeats:
-        keep, days = table.hints.repeats[0], pd.DatetimeIndex(clashing.date.unique())
-        table.note(f"kept the {keep} of the rows that differ {on_dates(days)}.")
-        return rows.drop_duplicates(keys, keep=keep)
-    choice = ", or keep one with `repeats=first` or `repeats=last`" * (a_day <= 2)
-    raise UserError(
-        f"{table.label}, rows {first} and {second}: one date, {day:%Y-%m-%d}, has {clash}, or "
-        f"rows that differ otherwise. Remove the wrong row{choice}."
-    )
-
-
 def _check_series(where: str, close: pd.Series) -> None:
     if close.nunique() == 1:
         raise UserError(
             f"{where}: the column is constant, so it has no moves to learn from. Remove it, or "
-            "choose others with --columns."
+            "choose others with `columns`."
         )
     steps = close.index.to_series().diff().dropna()
     if steps.quantile(0.25) > _LONGEST_DAILY_STEP:
@@ -105,3 +72,31 @@ def _check_series(where: str, close: pd.Series) -> None:
             f"{where}: the rows are about {steps.median().days} days apart, not daily. "
             "Give daily prices."
         )
+
+
+def complete_bars(
+    name: str, quotes: pd.DataFrame, previous: pd.Series, notes: list[str]
+) -> pd.DataFrame:
+    """Completes the candles. An open is filled from the day before, which does not look ahead."""
+    bars = quotes.reindex(columns=list(BAR_COLUMNS))
+    if "open" not in quotes:
+        return bars.assign(open=bars.close, high=bars.close, low=bars.close, volume=0.0)
+    # Vendors write 0 for a price that did not trade.
+    for field in ("open", "high", "low"):
+        bars[field] = bars[field].mask((bars[field] == 0) & (bars.close != 0))
+    opening = bars.open.fillna(previous).fillna(bars.close)
+    ends = pd.concat([opening, bars.close], axis=1)
+    for field, filler, origin in (
+        ("open", opening, "the close before"),
+        ("high", ends.max(axis=1), "the higher of open and close"),
+        ("low", ends.min(axis=1), "the lower of open and close"),
+        ("volume", 0.0, "0"),
+    ):
+        if (missing := bars[field].isna()).any():
+            notes.append(f"{name!r} has no {field} {on_dates(bars.index[missing])}; used {origin}.")
+            bars[field] = bars[field].fillna(filler)
+    outside = (ends.max(axis=1) > bars.high) | (ends.min(axis=1) < bars.low)
+    if outside.any():
+        when = on_dates(bars.index[outside])
+        notes.append(f"{name!r} opens or closes outside its high and low {when}; kept.")
+    return bars

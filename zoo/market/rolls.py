@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
-from zoo.market.notes import count, move_sizes, on_dates
+from zoo.market.notes import move_sizes
+from zoo.tables.names import count, on_dates
 
 _MONTHS_A_PERIOD = {"monthly": 1, "quarterly": 3, "yearly": 12}
 _EXCHANGES = ("nymex_ng", "ice_nbp", "ice_ttf")

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 
-from zoo.errors import UserError
-
-_MISSING = (
-    "|[-\N{EN DASH}—.?*]+"
+MISSING = (
+    "(?:|[-\N{EN DASH}—.?*]+"
     r"|n[./ ]?[ad]\.?|nan|nat|<na>|null|none|nil|missing|no data|n/e|\\n|holiday|closed"
-    r"|#(?:n/?a|nv|value|div/0|ref|num|name|null).*"
+    r"|#(?:n/?a|nv|value|div/0|ref|num|name|null).*)"
 )
 _CURRENCY = r"(?:(?:us|[acr])?\$|[€£¥]|usd|eur|gbp|chf|jpy|cad|aud|nok|sek|dkk|pln)(?:/[a-z]+)?"
 _EXPONENT = r"(?:e[+-]?\d+)?"
@@ -20,10 +17,6 @@ _WRITTEN_WITH = {
     "comma": rf"[+-]?(?:(?:\d+,?\d*|,\d+){_EXPONENT}|[1-9]\d{{0,2}}(?:\.\d{{3}})+(?:,\d*)?)",
 }
 _SUFFIXES = {"k": 1e3, "m": 1e6, "b": 1e9, "%": 1.0}
-
-
-def are_missing(column: pd.Series) -> pd.Series:
-    return column.str.lower().str.fullmatch(f"(?:{_MISSING})")
 
 
 def are_numbers(column: pd.Series) -> pd.Series:
@@ -37,49 +30,30 @@ def decimal_marks(column: pd.Series) -> set[str]:
     return {mark for mark in fits if (fits[mark] & (fits["point"] != fits["comma"])).any()}
 
 
-def parse_numbers(
-    column: pd.Series,
-    locate: Callable[[int], str],
-    settle: Callable[[pd.Series], str],
-    *,
-    suffixes: bool = False,
-) -> pd.Series:
-    """Returns floats, NaN where a value is missing. Any other text is an error.
+def parse(text: pd.Series, settle: Callable[[pd.Series], str], *, suffixes: bool) -> pd.Series:
+    """Returns floats, NaN for a cell that is no number or is written unlike the others.
 
     Args:
-        column: Text, indexed by row number.
-        locate: Names the place of a row's cell, for messages.
         settle: Gives the decimal mark of digits that all read both ways.
         suffixes: Whether K, M, B and % may follow a number.
     """
-    given = column[~are_missing(column)]
-    digits = _digits(given, suffixes=suffixes)
+    # Most columns can have no separator of thousands, and need no more than a cast.
+    if text.str.fullmatch(r"-?[0-9]+(?:\.[0-9]{1,2}|\.[0-9]{4,})?").all():
+        return text.astype("float64[pyarrow]").astype(float)
+    digits = _digits(text, suffixes=suffixes)
     fits = _fits(digits)
     mark = max(fits, key=lambda candidate: fits[candidate].sum())
-    _require(fits[mark], given, locate)
-    if (signed := given.str.contains("[$€£¥]")).any():
-        signs = given[signed].str.replace("[^$€£¥]", "", regex=True)
-        _require(signs == signs.iloc[0], given, locate)
     if fits["point"].all() and fits["comma"].all() and digits.str.contains("[.,]").any():
         mark = settle(digits)
+    if len(signs := text[text.str.contains("[$€£¥]")].str.replace("[^$€£¥]", "", regex=True)):
+        digits[signs.index[signs != signs.iloc[0]]] = None
     if mark == "comma":
         digits = digits.str.replace(".", "").str.replace(",", ".")
-    values = digits.str.replace(",", "").astype("float64[pyarrow]").astype(float)
+    values = digits.where(fits[mark]).str.replace(",", "").astype("float64[pyarrow]").astype(float)
     if suffixes:
-        scale = given.str[-1:].str.lower().map(_SUFFIXES).astype(float).fillna(1.0)
+        scale = text.str[-1:].str.lower().map(_SUFFIXES).astype(float).fillna(1.0)
         values = values.where(scale == 1, (values * scale).round(6))
-    # Models work in float32.
-    _require(values.abs() <= np.finfo(np.float32).max, given, locate)
-    return values.reindex(column.index)
-
-
-def _require(valid: pd.Series, given: pd.Series, locate: Callable[[int], str]) -> None:
-    if not valid.all():
-        row = valid.idxmin()
-        raise UserError(
-            f"{locate(row)}: {given[row][:40]!r} is not a finite number, or not written like the "
-            "others. Mend it, or leave the cell empty."
-        )
+    return values
 
 
 def _digits(column: pd.Series, *, suffixes: bool) -> pd.Series:

@@ -1,5 +1,6 @@
 """Workbooks, Parquet, DataFrames, encodings, limits, and real vendors' files."""
 
+import decimal
 import tracemalloc
 
 import numpy as np
@@ -32,10 +33,22 @@ def workbook(path, **sheets):
         TABLE.astype("Float64").reset_index(),
         TABLE.tz_localize("Europe/Berlin"),
         TABLE.to_period("D"),
+        TABLE.reset_index().convert_dtypes(dtype_backend="pyarrow"),
+        TABLE.map(lambda price: decimal.Decimal(str(price))).assign(raw=b"\xff"),
         TABLE.rename_axis(columns="asset").stack().rename("price"),
         pd.concat({"Close": TABLE, "Open": TABLE + 1}, axis=1),
     ],
-    ids=["plain", "float32", "nullable", "zoned", "periods", "stacked", "two levels"],
+    ids=[
+        "plain",
+        "float32",
+        "nullable",
+        "zoned",
+        "periods",
+        "arrow",
+        "objects",
+        "stacked",
+        "two levels",
+    ],
 )
 def test_frames(frame):
     assert read_prices(frame).levels.to_dict() == TABLE.to_dict()
@@ -55,7 +68,7 @@ def test_the_only_sheet_with_data_is_found(tmp_path):
 def test_sheets_are_chosen_for_each_input(tmp_path):
     gas, oil = (TABLE[name].rename("Close") for name in TABLE)
     path = str(workbook(tmp_path / "a.xlsx", gas=gas, oil=oil))
-    with pytest.raises(UserError, match=r"several sheets: 'gas', 'oil'.*--sheet"):
+    with pytest.raises(UserError, match=r"several sheets: 'gas', 'oil'.*`sheet"):
         read_prices(path)
     with pytest.raises(UserError, match="no sheet 'coal'"):
         read_prices(path, sheet="coal")

@@ -1,12 +1,15 @@
 """Undated tables, such as positions and books of options."""
 
+import datetime
+
 import pandas as pd
 import pytest
 
 from tests.market.files import write
 from zoo.errors import UserError
 from zoo.market.config import DataConfig
-from zoo.market.records import read_records
+from zoo.tables.hints import Hints
+from zoo.tables.records import read_records
 
 
 def columns(source, **options):
@@ -50,3 +53,22 @@ def test_the_sheet_with_the_header_is_found_and_flags_apply(tmp_path):
 def test_faults(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         columns(write(tmp_path, text))
+
+
+def test_titles_that_hold_a_known_word_do_not_choose_the_separator(tmp_path):
+    text = "Asset report|Quantity by desk|asset,quantity|gas,\N{FULLWIDTH DIGIT ONE}5"
+    assert columns(write(tmp_path, text)).iloc[0].tolist() == ["gas", 15]
+
+
+def test_typed_cells_are_never_parsed_and_text_beside_them_is(tmp_path):
+    rows = {
+        "asset": [7, "gas", "oil"],
+        "quantity": [1.234, "1.500", 0.1 + 0.2],
+        "expiry": [datetime.date(2020, 1, 2), "03/01/2020", None],
+    }
+    pd.DataFrame(rows).to_excel(tmp_path / "a.xlsx", index=False)
+    for source in (pd.DataFrame(rows), tmp_path / "a.xlsx"):
+        table = columns(source, hints=Hints(decimal="comma", date_order="dmy"))
+        assert table.iloc[:, 0].tolist() == ["7", "gas", "oil"]
+        assert table.iloc[:, 1].tolist() == pytest.approx([1.234, 1500, 0.3])
+        assert table.iloc[:2, 2].dt.day.tolist() == [2, 3]

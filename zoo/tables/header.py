@@ -2,40 +2,43 @@
 
 import pandas as pd
 
-from zoo.market import names, numerals
+from zoo.tables.grid import Grid, Kind
+from zoo.tables.names import Vocabulary
 
 # Rows further above the data than this are a preamble.
 _DEPTH = 8
 _UNIT = r"(?i)^[(\[]|[/$€£]|^(?:usd|eur|gbp)$"
 
 
-def read_header(above: pd.DataFrame, date: int, filled: list[int]) -> tuple[pd.Series, int | None]:
-    """Returns a name for each column, and the number of the row that gave them.
+def read_header(
+    grid: Grid, first: int, date: int, filled: list[int], vocabulary: Vocabulary
+) -> tuple[pd.Series, int]:
+    """Returns a name for each column, and the row that gave them, or one above all if none did.
 
     Args:
-        above: The rows above the first date.
+        first: The first row with a date.
         date: The column of dates.
         filled: The other columns that hold anything.
     """
+    above = grid.text.loc[: first - 1]
     rows = above[(above[filled] != "").any(axis=1)].tail(_DEPTH)
     if rows.empty:
-        return pd.Series("", above.columns), None
+        return pd.Series("", above.columns), min(0, grid.text.index[0] - 1)
+    roles, is_word = rows.map(vocabulary.role), grid.are(Kind.GIVEN) & ~grid.are(Kind.NUMBER)
 
     def merit(number: int) -> tuple[bool, bool, int, int]:
-        cells = rows.loc[number, filled]
-        fields = sum(names.role(cell) in (*names.BAR_ROLES, "other") for cell in cells)
-        text = cells[~numerals.are_numbers(cells) & ~numerals.are_missing(cells)]
-        text = text[~text.str.contains(_UNIT)]
-        dated = rows.at[number, date]
-        return 2 * fields > len(filled), names.role(dated) == "date", text.nunique(), number
+        fields = roles.loc[number, filled].isin(vocabulary.fields).sum()
+        text = rows.loc[number, filled][is_word.loc[number, filled]]
+        names = text[~text.str.contains(_UNIT)].nunique()
+        return 2 * fields > len(filled), roles.at[number, date] == "date", names, number
 
     main = max(rows.index, key=merit)
     header = rows.loc[main].map(lambda name: " ".join(name.split()))
     others = rows.drop(index=main)
     nearest_first = others.loc[sorted(others.index, key=lambda number: abs(number - main))]
-    for _, row in nearest_first.iterrows():
+    for number, row in nearest_first.iterrows():
         # Names that are merged over two rows stand in only one of them.
-        known = row.map(names.role).isin(["date", "asset", "contract", "published"])
+        known = ~roles.loc[number].isin(["", "counter", *vocabulary.fields])
         header = header.mask((header == "") & known, row)
     named = header[filled][header[filled] != ""]
     if named.duplicated().any():

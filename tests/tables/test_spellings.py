@@ -88,7 +88,7 @@ def test_serial_dates(tmp_path, first, day):
 
 def test_dates_that_read_both_ways_need_a_flag(tmp_path):
     path = write(tmp_path, with_dates("01/02/2020", "02/02/2020", "03/02/2020"))
-    with pytest.raises(UserError, match=r"both ways.*row 2.*--date_order=dmy"):
+    with pytest.raises(UserError, match=r"both ways.*row 2.*`date_order=dmy"):
         read_prices(path)
     assert read_prices(path, date_order="dmy").dates[-1] == pd.Timestamp("2020-02-03")
     assert read_prices(path, date_order="mdy").dates[-1] == pd.Timestamp("2020-03-02")
@@ -126,7 +126,7 @@ def test_numbers_in_common_spellings(tmp_path, cells, expected):
 
 def test_numbers_that_read_both_ways_need_a_flag_or_a_neighbour(tmp_path):
     path = write(tmp_path, dated("date,gas", '"1,234"', '"1,250"', '"1,199"'))
-    with pytest.raises(UserError, match=r"'gas'.*both ways.*--decimal"):
+    with pytest.raises(UserError, match=r"'gas'.*both ways.*`decimal"):
         read_prices(path)
     assert read_prices(path, decimal="comma").levels.gas.iloc[0] == 1.234
     path = write(tmp_path, dated("d;gas;oil", "1.234;5,5", "1.250;6", "1.199;7", separator=";"))
