@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
-from tensorflow.core.protobuf import config_pb2
+from tensorflow.core.protobuf import saved_model_pb2
 
 from export.versions import SIGNATURE
 
@@ -15,32 +15,30 @@ class SessionModel:
     """Runs `serving_default`, from any number of threads. `inputs` holds the type of each."""
 
     def __init__(self, folder: Path) -> None:
-        self._session = tf.compat.v1.Session(graph=tf.Graph())
-        level = tf.get_logger().level
-        tf.get_logger().setLevel("ERROR")  # The loader announces that it is deprecated.
-        try:
-            with self._session.graph.as_default():
-                meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
-        finally:
-            tf.get_logger().setLevel(level)
-        self.signatures = dict(meta_graph.signature_def)
-        signature = self.signatures[SIGNATURE]
+        saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
+        self.meta_graph = saved.meta_graphs[0]
+        signature = self.meta_graph.signature_def[SIGNATURE]
         self.inputs = {name: tf.as_dtype(info.dtype) for name, info in signature.inputs.items()}
         self.outputs = sorted(signature.outputs)
-        # Session.run would refuse a wrong shape in Python, before the graph saw it.
-        self._call = self._session._make_callable_from_options(
-            config_pb2.CallableOptions(
-                feed=[signature.inputs[name].name for name in self.inputs],
-                fetch=[signature.outputs[name].name for name in self.outputs],
-            )
-        )
+        self._fetches = [signature.outputs[name].name for name in self.outputs]
+        self._session = tf.compat.v1.Session(graph=tf.Graph())
+        with self._session.graph.as_default():
+            # Python would refuse a wrong shape for the graph's own inputs before the graph saw it.
+            self._feeds = {name: tf.compat.v1.placeholder(t) for name, t in self.inputs.items()}
+            feeds = {signature.inputs[name].name: feed for name, feed in self._feeds.items()}
+            level = tf.get_logger().level
+            tf.get_logger().setLevel("ERROR")  # The loader announces that it is deprecated.
+            try:
+                tf.compat.v1.saved_model.load(
+                    self._session, ["serve"], str(folder), input_map=feeds
+                )
+            finally:
+                tf.get_logger().setLevel(level)
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
         """Returns the reply, or raises the graph's own `tf.errors.InvalidArgumentError`."""
-        feeds = [
-            np.asarray(inputs[name], kind.as_numpy_dtype) for name, kind in self.inputs.items()
-        ]
-        return dict(zip(self.outputs, self._call(*feeds), strict=True))
+        feeds = {feed: inputs[name] for name, feed in self._feeds.items()}
+        return dict(zip(self.outputs, self._session.run(self._fetches, feeds), strict=True))
 
     def close(self) -> None:
         self._session.close()

@@ -45,7 +45,8 @@ class Servable:
             raise Refusal(error.message, code) from None
 
     def signatures(self) -> get_model_metadata_pb2.SignatureDefMap:
-        return get_model_metadata_pb2.SignatureDefMap(signature_def=self.model.signatures)
+        signatures = dict(self.model.meta_graph.signature_def)
+        return get_model_metadata_pb2.SignatureDefMap(signature_def=signatures)
 
 
 class Repository:
