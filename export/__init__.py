@@ -24,7 +24,7 @@ def load(model_dir: str | Path) -> "ExportedModel":
 
 def load_keras(path: str | Path) -> "ServedModel":
     """Loads a run's `model.keras`, in safe mode."""
-    from export.keras_file import read_keras
+    from export.loading import read_keras
 
     return read_keras(Path(path))
 

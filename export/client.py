@@ -2,7 +2,7 @@
 
 import contextlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 
 import export
 from export.client_transport import NotServed, Served, Transport
-from export.versions import CARD, changed_labels, list_versions, resolve
+from export.versions import CARD, list_versions, resolve
+from zoo.cards import Card
 from zoo.errors import UserError
+from zoo.model import as_request
 
 if TYPE_CHECKING:
     from export.loading import ExportedModel
@@ -57,16 +59,11 @@ class RemoteModel:
         self._served, self.path, self.card = self._look_up()
 
     def serve(self, **inputs: ArrayLike) -> dict[str, np.ndarray]:
-        types = self._served.inputs
-        if set(inputs) != set(types):
-            raise UserError(
-                f"The model takes {', '.join(sorted(types))}, but was given {', '.join(inputs)}."
-            )
-        arrays = {name: _cast(name, inputs[name], kind) for name, kind in types.items()}
+        arrays = as_request(inputs, self._served.inputs)
         with contextlib.suppress(NotServed):
             return self._transport.predict(self._served, arrays)
         served, path, card = self._look_up()
-        if changed := changed_labels(self.card, card):
+        if changed := self.card.differences(card, *card.labels, "history_length"):
             raise UserError(
                 f"The server has moved to version {served.version}, which differs in "
                 f"{', '.join(changed)}. Connect again, and build the request from the new card."
@@ -83,7 +80,7 @@ class RemoteModel:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _look_up(self) -> tuple[Served, Path, dict[str, Any]]:
+    def _look_up(self) -> tuple[Served, Path, Card]:
         served = self._transport.describe(self._wanted)
         path = self._base / str(served.version)
         if not (path / CARD).is_file():
@@ -108,12 +105,4 @@ def _transport(server: str, name: str, timeout: float) -> Transport:
         from export.client_grpc import GrpcTransport
 
         return GrpcTransport(server, name, timeout)
-    raise UserError(f"--server is {server!r}; write http://HOST:8501 or grpc://HOST:8500.")
-
-
-def _cast(name: str, value: ArrayLike, kind: np.dtype) -> np.ndarray:
-    with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
-        array = np.asarray(value).astype(kind, copy=False)
-        if kind.kind == "f" or np.array_equal(array, value):
-            return array
-    raise UserError(f"{name} must be an array of numbers that fit in {kind}.")
+    raise UserError(f"`server` is {server!r}; write http://HOST:8501 or grpc://HOST:8500.")

@@ -1,11 +1,11 @@
 """What the REST and gRPC clients share: their interface and the wording of their errors."""
 
 import dataclasses
-import re
 
 import numpy as np
 
 from zoo.errors import UserError
+from zoo.model import refusal
 
 
 class NotServed(UserError):
@@ -59,12 +59,12 @@ class Transport:
     def timed_out(self) -> UserError:
         return ServerUnavailable(
             f"{self.server} did not answer within {self.timeout:g} s. Ask for less, or raise "
-            "--timeout."
+            "`timeout`."
         )
 
     def not_served(self, version: int | None) -> UserError:
         if version is None:
-            return NotServed(f"{self.server} has no model named {self.name!r}. Check --model.")
+            return NotServed(f"{self.server} has no model named {self.name!r}. Check `model`.")
         return NotServed(
             f"{self.server} does not serve version {version} of {self.name!r}. Give "
             "OUT/models/NAME for the version in use, or promote this one."
@@ -72,5 +72,4 @@ class Transport:
 
     def refused(self, message: str) -> UserError:
         """Gives a model's own refusal in the words of a local call."""
-        own = re.search(r"assertion failed: \[(.*)\]", message)
-        return UserError(f"{own[1]}." if own else f"{self.server} refused the request: {message}")
+        return refusal(message) or UserError(f"{self.server} refused the request: {message}")

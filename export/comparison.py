@@ -2,17 +2,15 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from zoo.cards import Card
+from zoo.cards import Card, GeneratorCard, HedgerCard, TraderCard
 from zoo.errors import UserError
 from zoo.generators.scores.rolling import origins_after, score_origins
 from zoo.hedging import HEDGER, OptionConfig, backtest
-from zoo.hedging.periods import last_seen
 from zoo.market import Candles, Prices
 from zoo.market.checks import check_data
 from zoo.model import Model
@@ -24,12 +22,8 @@ _ORIGINS, _PATHS = 250, 1000
 _TRADING_BLOCK = 20
 # With fewer blocks than this, a bootstrap has nothing to resample.
 _FEWEST_BLOCKS = 4
-# What must agree for two scores to measure the same thing.
-_TERMS = {
-    "generator": ("returns",),
-    "hedger": ("payoff", "underlying", "weights", "instruments", "averaging_days", "cost_rate"),
-    "trader": ("closes_only",),
-}
+_ALONE = "or promote a `version` without a comparison"
+Pair = tuple[Model, Model]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,27 +51,17 @@ class Comparison:
         return "candidate" if low > 0 else "incumbent" if high < 0 else None
 
 
-def first_unseen(
-    candidate: dict[str, Any], incumbent: dict[str, Any], dates: pd.DatetimeIndex
-) -> pd.Timestamp:
+def first_unseen(candidate: Card, incumbent: Card, dates: pd.DatetimeIndex) -> pd.Timestamp:
     """Returns the first date that neither card's model saw. Refuses cards that do not compare."""
-    terms = ("kind", "assets", *_TERMS[candidate["kind"]])
-    if differing := [term for term in terms if candidate.get(term) != incumbent.get(term)]:
-        raise UserError(
-            f"The versions differ in {', '.join(differing)}, so their scores do not compare. "
-            "Choose one with --version alone."
-        )
-    if not (candidate.get("train_end") and incumbent.get("train_end")):
+    if differing := ", ".join(candidate.differences(incumbent, *_KINDS[incumbent.kind][1])):
+        raise UserError(f"The versions differ in {differing}. Compare alike ones, {_ALONE}.")
+    if not (candidate.last_seen and incumbent.last_seen):
         raise UserError("A card gives no train_end, so no date is known to be new to its model.")
-    # A hedger has also seen whatever its generator trained on.
-    seen = max(
-        pd.Timestamp(last_seen(card) if card["kind"] == "hedger" else card["train_end"])
-        for card in (candidate, incumbent)
-    )
-    if dates[-1] <= seen:
+    seen = max(candidate.last_seen, incumbent.last_seen)
+    if dates[-1] <= pd.Timestamp(seen):
         raise UserError(
-            f"One of the versions trained up to {seen:%Y-%m-%d}, and the data has no later row. "
-            "Give newer data, or choose a version with --version alone."
+            f"One of the versions trained up to {seen}, and the data has no later row. Give newer "
+            f"data, {_ALONE}."
         )
     return dates[dates > seen][0]
 
@@ -87,27 +71,19 @@ def compare(candidate: Model, incumbent: Model, data: Prices | Candles) -> Compa
 
     The risk measure and the trading cost are the incumbent's, and the horizon is the shorter.
     """
-    first, models = (
-        first_unseen(Card.of(candidate.card), Card.of(incumbent.card), data.dates),
-        (candidate, incumbent),
-    )
-    if isinstance(data, Candles) != (incumbent.card["kind"] == "trader"):
-        raise UserError("Traders are compared on candles, and other models on prices.")
-    for model in models:
-        check_data(model.card, data)
-    if isinstance(data, Candles):
-        return _traders(models, data, first)
-    steps = min(model.card["horizon"] for model in models)
-    scoring = _hedgers if incumbent.card["kind"] == "hedger" else _generators
-    return scoring(models, data, first, steps)
+    cards = Card.of(candidate.card), Card.of(incumbent.card)
+    first = first_unseen(*cards, data.dates)
+    for card in cards:
+        check_data(card, data)
+    return _KINDS[cards[1].kind][0]((candidate, incumbent), cards, data, first)
 
 
 def _generators(
-    models: tuple[Model, Model], prices: Prices, first: pd.Timestamp, steps: int
+    models: Pair, cards: Sequence[GeneratorCard], prices: Prices, first: pd.Timestamp
 ) -> Comparison:
+    steps, longest = min(card.horizon for card in cards), max(c.history_length for c in cards)
     # The first forecast is made from the row before `first`.
     seen = first - pd.Timedelta(days=1)
-    longest = max(model.card["history_length"] for model in models)
     origins = origins_after(prices, seen, steps=steps, most=_ORIGINS)
     origins, series = origins[origins >= longest - 1], []
     for model in models:
@@ -115,7 +91,7 @@ def _generators(
         if scored is None:
             raise UserError(
                 f"Too few dates from {first:%Y-%m-%d} have {longest} rows up to them and {steps} "
-                "after. Give more data, or choose a version with --version alone."
+                f"after. Give more data, {_ALONE}."
             )
         series.append(pd.Series(scored["by_origin"]["crps"].mean(axis=1), scored["origins"]))
         overlap = scored["overlap"]
@@ -124,18 +100,18 @@ def _generators(
 
 
 def _hedgers(
-    models: tuple[Model, Model], prices: Prices, first: pd.Timestamp, steps: int
+    models: Pair, cards: Sequence[HedgerCard], prices: Prices, first: pd.Timestamp
 ) -> Comparison:
-    longest = max(model.card["history_length"] for model in models)
+    steps, longest = min(card.horizon for card in cards), max(c.history_length for c in cards)
     # The first option is sold on the row before `first`, if both have their history by then.
     first = prices.dates[: max(longest, prices.dates.searchsorted(first))][-1]
     new, old = (backtest(model, prices, first, option=OptionConfig(days=steps)) for model in models)
     if not new.dates.equals(old.dates):
-        raise UserError("The versions cannot hedge the same options. Choose with --version alone.")
+        raise UserError(f"The versions cannot hedge the same options. Give more data, {_ALONE}.")
     outcomes = {HEDGER: new.outcomes[HEDGER], "incumbent": old.outcomes[HEDGER]}
     candidate, incumbent = dataclasses.replace(old, outcomes=outcomes).summary()["methods"].values()
     low, high = incumbent["intervals"]["gap"]
-    risk = {"variance": "RMS error", "cvar": "CVaR", "entropic": "Entropic risk"}[old.card["risk"]]
+    risk = {"variance": "RMS error", "cvar": "CVaR", "entropic": "Entropic risk"}[cards[1].risk]
     return Comparison(
         f"{risk} of {steps}-day options at the money, % of notional (lower is better)",
         *(old.dates[0], old.dates[-1], len(old.dates)),
@@ -144,16 +120,16 @@ def _hedgers(
     )
 
 
-def _traders(models: tuple[Model, Model], candles: Candles, first: pd.Timestamp) -> Comparison:
-    costs = [model.card["cost"] for model in models]
-    if costs[1] is None and costs[0] is not None:
+def _traders(
+    models: Pair, cards: Sequence[TraderCard], candles: Candles, first: pd.Timestamp
+) -> Comparison:
+    if cards[1].cost is None and cards[0].cost is not None:
         raise UserError(
-            "Only the candidate was trained with a --cost, so their scores do not compare. "
-            "Choose one with --version alone."
+            f"Only the candidate was trained with a cost. Compare alike ones, {_ALONE}."
         )
     series = []
     for model in models:
-        scored = score_trader(model, candles, first, config=AccountConfig(cost=costs[1]))
+        scored = score_trader(model, candles, first, config=AccountConfig(cost=cards[1].cost))
         daily = np.diff(scored["strategies"]["ensemble"]["equity"], prepend=0)
         series.append(pd.Series(daily, pd.DatetimeIndex(scored["dates"])))
     ratio = functools.partial(sharpe, days_a_year=scored["scores"]["days_a_year"])
@@ -180,3 +156,11 @@ def _paired(
     candidate, incumbent = score(values).tolist()
     span = (table.index[0], table.index[-1], len(table))
     return Comparison(measure, *span, candidate, incumbent, gain(values), interval)
+
+
+# For each kind: what scores it, and what must agree for two scores to measure the same thing.
+_KINDS: dict[str, tuple[Callable[..., Comparison], tuple[str, ...]]] = {
+    "generator": (_generators, GeneratorCard.labels),
+    "hedger": (_hedgers, (*Card.labels, *HedgerCard.option, "cost_rate")),
+    "trader": (_traders, (*Card.labels, "closes_only")),
+}

@@ -4,13 +4,12 @@ The bounds are wide. They stop a model that has blown up, and pass one that has 
 """
 
 import dataclasses
-import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from zoo.cards import GeneratorCard, HedgerCard
+from zoo.cards import GeneratorCard, HedgerCard, TraderCard
 from zoo.errors import TrainingDiverged, UserError
 from zoo.generators.sampling import current_history
 from zoo.hedging import todays_request
@@ -30,14 +29,17 @@ def check_answers(model: ServedModel, data: Prices | Candles | None) -> None:
         raise TrainingDiverged("The model was not exported: its weights are not finite.")
     if data is None:
         return
-    fault_of, rows = _trial(model, data)
+    card = model.card
+    rows = np.arange(min(card.history_length, len(data)) - 1, len(data))
+    if isinstance(data, Candles):
+        rows = np.flatnonzero(answerable(as_trained(data, card)))
     # A user who accepts data that has partly ended is not held to its last date.
     last = rows[-1] if data.accept_data else len(data) - 1
     earlier = rows[np.linspace(0, len(rows), _EARLIER_DATES, endpoint=False, dtype=int)]
     accepted = dataclasses.replace(data, accept_data=True)
     for date in data.dates[[last, *earlier]]:
         try:
-            fault = fault_of(accepted.between(None, date))
+            fault = _FAULTS[card.kind](model, card, accepted, date)
         except UserError as error:
             raise UserError(
                 f"The model was not exported, as it refuses its own data on {date:%Y-%m-%d}: "
@@ -50,38 +52,23 @@ def check_answers(model: ServedModel, data: Prices | Candles | None) -> None:
             )
 
 
-def _trial(model: ServedModel, data: Prices | Candles) -> tuple[Callable[[Any], str], np.ndarray]:
-    """Returns what names the fault in an answer, if any, and the rows that can be asked about."""
-    card = model.card
-    if isinstance(data, Candles):
-        rows = np.flatnonzero(answerable(as_trained(data, card)))
-        return functools.partial(_trader_fault, model), rows
-    own = data.select(card.assets)
-    levels, previous = own.levels.to_numpy(), own.previous.to_numpy()
+def _deviations(card: GeneratorCard | HedgerCard, prices: Prices, date: pd.Timestamp) -> np.ndarray:
+    """Returns each asset's daily deviation: over all rows or, if more, just before `date`."""
+    own = prices.select(card.assets)
+    moves = (own.levels - own.previous).to_numpy()
     with np.errstate(all="ignore"):
-        moves = np.where(
-            np.isin(card["returns"], "log"), np.log(levels / previous), levels - previous
-        )
+        moves = np.where(np.isin(card.returns, "log"), np.log(own.levels / own.previous), moves)
     squares = np.nan_to_num(moves, posinf=0, neginf=0) ** 2
-    judge = _hedger_fault if isinstance(card, HedgerCard) else _generator_fault
-
-    def fault_of(prices: Prices) -> str:
-        # The daily deviation over all rows or, in a crisis, over the last few.
-        recent = squares[: len(prices)][-_RECENT_ROWS:].mean(axis=0)
-        return judge(
-            model, prices.select(card.assets), np.sqrt(np.maximum(squares.mean(0), recent))
-        )
-
-    return fault_of, np.arange(min(card.history_length, len(data)) - 1, len(data))
+    return np.sqrt(np.maximum(squares.mean(0), squares[own.dates <= date][-_RECENT_ROWS:].mean(0)))
 
 
-def _generator_fault(model: ServedModel, prices: Prices, market: np.ndarray) -> str:
-    card, history = GeneratorCard.of(model.card), current_history(model, prices)
+def _paths(model: ServedModel, card: GeneratorCard, prices: Prices, date: pd.Timestamp) -> str:
+    history = current_history(model, prices.between(None, date))
     paths = model.serve(history=history, num_paths=_PATHS, num_steps=_STEPS, seed=0)["paths"][0]
     with np.errstate(all="ignore"):
-        levels = np.where(np.array(card.returns) == "log", np.log(paths, dtype=float), paths)
-        reach = np.abs(levels - levels[:, :1]).max(axis=1) / (market * np.sqrt(_STEPS))
-    for asset, reached in zip(card.assets, reach.T, strict=True):
+        levels = np.where(np.isin(card.returns, "log"), np.log(paths, dtype=float), paths)
+        reach = np.abs(levels - levels[:, :1]).max(axis=1) / _deviations(card, prices, date)
+    for asset, reached in zip(card.assets, reach.T / np.sqrt(_STEPS), strict=True):
         if not (reached.max() < _ANY_PATH and np.quantile(reached, 0.99) < _ONE_PATH_IN_100):
             return f"its paths of {asset!r} move {reached.max():.3g} times as far as the market"
         if reached.max() < _NO_MOVE:
@@ -89,23 +76,25 @@ def _generator_fault(model: ServedModel, prices: Prices, market: np.ndarray) -> 
     return ""
 
 
-def _hedger_fault(model: ServedModel, prices: Prices, market: np.ndarray) -> str:
-    card, reply = HedgerCard.of(model.card), model.serve(**todays_request(model.card, prices))
-    today = np.abs(prices.levels.to_numpy()[-1])
-    in_money = market * np.where(np.array(card.returns) == "log", today, 1)
-    legs, held = (
-        [card.assets.index(a) for a in names] for names in (card.underlying, card.instruments)
+def _hedge(model: ServedModel, card: HedgerCard, prices: Prices, date: pd.Timestamp) -> str:
+    reply = model.serve(**todays_request(card, prices.between(None, date)))
+    premium, hedge = reply["premium"][0], np.abs(reply["hedge"][0])
+    today = prices.select(card.assets).levels.loc[date].abs()
+    in_money = today.where(np.isin(card.returns, "log"), 1) * _deviations(card, prices, date)
+    risk, notional = (
+        each[list(card.underlying)] @ np.abs(card.weights) for each in (in_money, today)
     )
-    risk = in_money[legs] @ np.abs(card.weights)
-    costs = np.max(card.cost_rate) * today[legs] @ np.abs(card.weights)
-    premium, hedge = reply["premium"][0], reply["hedge"][0]
-    if not 0 <= premium < _HEDGE * (risk * np.sqrt(card.horizon) + costs):
+    if not premium < _HEDGE * (risk * np.sqrt(card.horizon) + max(card.cost_rate) * notional):
         return f"it asks a premium of {premium:.3g} for an option at the money"
-    if not in_money[held] @ np.abs(hedge) < _HEDGE * risk:
-        return f"it holds {np.abs(hedge).max():.3g} units against an option at the money"
+    if not in_money[list(card.instruments)] @ hedge < _HEDGE * risk:
+        return f"it holds {hedge.max():.3g} units against an option at the money"
     return ""
 
 
-def _trader_fault(model: ServedModel, candles: Candles) -> str:
-    votes = model.serve(**trader_request(candles, model.card))["votes"]
+def _votes(model: ServedModel, card: TraderCard, candles: Candles, date: pd.Timestamp) -> str:
+    votes = model.serve(**trader_request(candles.between(None, date), card))["votes"]
     return "" if np.isclose(votes.sum(), 1) else "its agents cast no votes"
+
+
+# Each says what is absurd in its kind's answer on a date, if anything is.
+_FAULTS: dict[str, Callable[..., str]] = {"generator": _paths, "hedger": _hedge, "trader": _votes}

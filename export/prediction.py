@@ -1,11 +1,12 @@
 """From market data to any model's answer, as a table that names the date it is based on."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from zoo.cards import Card, HedgerCard
 from zoo.errors import UserError
 from zoo.generators.config import SampleConfig
 from zoo.generators.sampling import current_history, draw, to_frame
@@ -14,11 +15,7 @@ from zoo.market import Candles, Prices
 from zoo.model import Model
 from zoo.trading import trader_request
 
-TERMS = {
-    "generator": ("num_paths", "num_steps", "seed"),
-    "hedger": ("strike", "days_left", "position", "average"),
-    "trader": ("position", "open", "previous_close"),
-}
+Tables = Iterator[pd.DataFrame]
 
 
 def predict(model: Model, data: Prices | Candles, **terms: Any) -> pd.DataFrame:
@@ -31,52 +28,52 @@ def predict(model: Model, data: Prices | Candles, **terms: Any) -> pd.DataFrame:
     return pd.concat(predict_in_pieces(model, data, **terms), ignore_index=True)
 
 
-def predict_in_pieces(model: Model, data: Prices | Candles, **terms: Any) -> Iterator[pd.DataFrame]:
+def predict_in_pieces(model: Model, data: Prices | Candles, **terms: Any) -> Tables:
     """Yields the rows of `predict` a request at a time, so that any number of paths fits."""
-    kind = model.card["kind"]
-    check_terms(kind, terms)
-    if isinstance(data, Candles) != (kind == "trader"):
-        raise UserError("A trader takes candles, and the other models take prices.")
-    if isinstance(data, Candles):
-        pieces = iter([_position(model, data, terms)])
-    elif kind == "hedger":
-        pieces = iter([_hedge(model, data, terms)])
-    else:
-        pieces = _paths(model, data, SampleConfig(**terms))
-    for piece in pieces:
-        piece.insert(0, "as_of", data.dates[-1], allow_duplicates=True)
+    card = Card.of(model.card)
+    check_terms(card, terms)
+    for piece in _ANSWERS[card.kind][0](model, data, **terms):
+        piece.insert(0, "as_of", data.dates[-1])
         yield piece
 
 
-def check_terms(kind: str, terms: dict[str, Any]) -> None:
-    if unknown := [name for name in terms if name not in TERMS[kind]]:
-        flags = ", ".join(f"--{name}" for name in TERMS[kind])
-        raise UserError(f"A {kind} has no use for --{unknown[0]}. It takes {flags}.")
+def check_terms(card: Card, terms: dict[str, Any]) -> None:
+    parameters = inspect.signature(_ANSWERS[card.kind][1]).parameters.values()
+    known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    if unknown := [name for name in terms if name not in known]:
+        taken = ", ".join(f"`{name}`" for name in known)
+        raise UserError(f"A {card.kind} has no use for `{unknown[0]}`. It takes {taken}.")
 
 
-def _paths(model: Model, prices: Prices, config: SampleConfig) -> Iterator[pd.DataFrame]:
+def _paths(model: Model, prices: Prices, **terms: Any) -> Tables:
     first = 0
-    for paths in draw(model, current_history(model, prices), config):
-        yield to_frame(paths, model.card["assets"], first).reset_index(allow_duplicates=True)
+    for paths in draw(model, current_history(model, prices), SampleConfig(**terms)):
+        yield to_frame(paths, Card.of(model.card).assets, first).reset_index()
         first += len(paths)
 
 
-def _hedge(model: Model, prices: Prices, terms: dict[str, Any]) -> pd.DataFrame:
-    request = todays_request(model.card, prices, **terms)
+def _hedge(model: Model, prices: Prices, **terms: Any) -> Tables:
+    card = HedgerCard.of(model.card)
+    request = todays_request(card, prices, **terms)
     if "average" in terms and "average" not in request:
-        raise UserError(f"--average is for an asian option, and this is a {model.card['payoff']}.")
+        raise UserError(f"`average` is for an asian option, and this is a {card.payoff}.")
     reply = model.serve(**request)
-    shown = ("strike", "days_left", "average")
-    option = {name: request[name] for name in shown if name in request}
-    hedges = zip(model.card["instruments"], reply["hedge"].T, strict=True)
-    units: dict[str, np.ndarray] = {f"hedge_{name}": column for name, column in hedges}
-    return pd.DataFrame({**option, "premium": reply["premium"], **units})
+    option = {name: request[name] for name in ("strike", "days_left", "average") if name in request}
+    units = pd.DataFrame(reply["hedge"], columns=card.instruments).add_prefix("hedge_")
+    yield pd.DataFrame({**option, "premium": reply["premium"], **units})
 
 
-def _position(model: Model, candles: Candles, terms: dict[str, Any]) -> pd.DataFrame:
+def _position(model: Model, candles: Candles, **terms: Any) -> Tables:
     request = trader_request(candles, model.card, **terms)
     reply = model.serve(**request)
-    sides = ("votes_short", "votes_flat", "votes_long")
-    votes: dict[str, np.ndarray] = dict(zip(sides, np.transpose(reply["votes"]), strict=True))
-    asked: dict[str, np.ndarray] = {name: request[name] for name in ("open", "position")}
-    return pd.DataFrame({**asked, "target": reply["target"], **votes})
+    votes = pd.DataFrame(reply["votes"], columns=["short", "flat", "long"]).add_prefix("votes_")
+    asked = {name: request[name] for name in ("open", "position")}
+    yield pd.DataFrame({**asked, "target": reply["target"], **votes})
+
+
+# For each kind: what answers, and what declares its terms as keywords.
+_ANSWERS: dict[str, tuple[Callable[..., Tables], Callable[..., Any]]] = {
+    "generator": (_paths, SampleConfig),
+    "hedger": (_hedge, todays_request),
+    "trader": (_position, trader_request),
+}

@@ -50,7 +50,7 @@ def roll_back(model_dir: str | Path, *, reason: str = "") -> int:
         while used and used[-1] not in present:
             used = used[:-1]
         if not used:
-            raise UserError(f"No earlier version of {base} was in use. Choose one with --version.")
+            raise UserError(f"No earlier version of {base} was in use. Choose a `version`.")
         return used
 
     return _change(base, pop, "rollback", reason=reason)

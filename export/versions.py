@@ -14,11 +14,6 @@ CARD = EXTRAS / "model_card.json"
 EXAMPLE = EXTRAS / "example.json"
 PROMOTION = "promotion.json"
 SIGNATURE = "serving_default"
-_LABELS = (
-    *("kind", "assets", "history_length", "returns"),
-    *("payoff", "underlying", "instruments", "weights", "averaging_days"),
-    *("fundamentals", "closes_only"),
-)
 
 
 def list_versions(base: Path) -> list[int]:
@@ -82,7 +77,7 @@ def model_bases(output_dir: str | Path) -> list[Path]:
     folders = (Path(output_dir).expanduser().absolute() / "models").glob("[!.]*")
     found = sorted(folder for folder in folders if list_versions(folder))
     if not found:
-        raise UserError(f"{output_dir} holds no models. Give the --output_dir of a training run.")
+        raise UserError(f"{output_dir} holds no models. Give the `output_dir` of a training run.")
     return found
 
 
@@ -91,8 +86,3 @@ def refitted(version: Path) -> Path | None:
     following = version.with_name(str(int(version.name) + 1)) if version.name.isdigit() else version
     is_refit = (following / CARD).is_file() and read_json(following / CARD).get("refit")
     return following if is_refit else None
-
-
-def changed_labels(card: dict[str, Any], other: dict[str, Any]) -> list[str]:
-    """Names the entries by which the same tensors would mean something else to two versions."""
-    return [label for label in _LABELS if card.get(label) != other.get(label)]

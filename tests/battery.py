@@ -28,6 +28,19 @@ def check_keras_round_trip(model, folder):
     assert reloaded.card == model.card
     request = model.example_inputs()
     assert_same_reply(reloaded.serve(**request), model.serve(**request), tolerance=0)
+    check_keras_manners(reloaded)
+
+
+def check_keras_manners(model):
+    """Calling, `predict` and `summary` do what they do for any Keras model."""
+    request, lines = model.example_inputs(), []
+    for reply in (model(request), model(**request), model.predict(request, verbose=0)):
+        assert_same_reply(reply, model.serve(**request))
+    model.summary(print_fn=lambda line, **_: lines.append(line), expand_nested=True)
+    assert "unbuilt" not in "".join(lines)
+    assert f"Total params: {sum(np.prod(w.shape, dtype=int) for w in model.weights):,} " in "".join(
+        lines
+    )
 
 
 def check_export(model, folder):

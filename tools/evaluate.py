@@ -2,7 +2,6 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any
 
 import export
 from export.versions import in_use
@@ -10,6 +9,7 @@ from trainers import cli
 from trainers.driver import read_metrics
 from trainers.inputs import announce, prices_for
 from trainers.runs import require_writable, run_folder
+from zoo.cards import GeneratorCard
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import plain, write_json
@@ -32,11 +32,13 @@ class ToolConfig(Config):
 
 def main(tool: ToolConfig, scoring: ScoreConfig, data: DataConfig) -> None:
     versions = _generators(tool)
-    cards = {name: export.read_card(path, kind="generator") for name, path in versions.items()}
-    if len({(tuple(card["assets"]), card["horizon"]) for card in cards.values()}) > 1:
+    cards = [
+        GeneratorCard.of(export.read_card(path, kind="generator")) for path in versions.values()
+    ]
+    if len({(card.assets, card.horizon) for card in cards}) > 1:
         raise UserError("These generators differ in assets or horizon. Name alike ones in --model.")
-    prices = announce(prices_for(list(cards.values()), data))
-    test_after = _test_after(tool, prices, list(cards.values()))
+    prices = announce(prices_for(cards, data))
+    test_after = _test_after(tool, prices, cards)
     folder = Path(tool.output_dir).expanduser() / "evaluation"
     require_writable(folder)
 
@@ -66,7 +68,7 @@ def _generators(tool: ToolConfig) -> dict[str, Path]:
         paths = [export.resolve(folder) for folder in tool.model]
     else:
         found = in_use(tool.output_dir).values()
-        paths = [path for path in found if export.read_card(path)["kind"] == "generator"]
+        paths = [path for path in found if export.read_card(path).kind == "generator"]
     if not paths:
         raise UserError(f"{tool.output_dir} holds no generator. Train one, or give --model.")
     for label in (lambda path: path.parent.name, lambda path: f"{path.parent.name}/{path.name}"):
@@ -75,8 +77,8 @@ def _generators(tool: ToolConfig) -> dict[str, Path]:
     return {str(path): path for path in paths}
 
 
-def _test_after(tool: ToolConfig, prices: Prices, cards: list[dict[str, Any]]) -> str:
-    seen = max(card.get("train_end", "") for card in cards)
+def _test_after(tool: ToolConfig, prices: Prices, cards: list[GeneratorCard]) -> str:
+    seen = max(card.train_end or "" for card in cards)
     if seen and not tool.train_end:
         return seen
     chosen = SplitConfig(train_end=tool.train_end).resolve(prices.dates).train_end

@@ -16,6 +16,7 @@ from export.client import TIMEOUT, connect
 from export.prediction import check_terms, predict_in_pieces
 from trainers import cli
 from trainers.inputs import market_for
+from zoo.cards import Card, TraderCard
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import to_csv
@@ -62,13 +63,13 @@ class TermsConfig(SampleConfig):
         "may start a new contract.",
     )
 
-    def given(self, kind: str) -> dict[str, Any]:
+    def given(self, card: Card) -> dict[str, Any]:
         defaults = TermsConfig().to_dict()
         terms = {name: value for name, value in self.to_dict().items() if value != defaults[name]}
-        check_terms(kind, terms)
+        check_terms(card, terms)
         if len({len(self.strike), len(self.days_left)} - {0, 1}) > 1:
             raise UserError("--days_left takes one value, or one for each --strike.")
-        if kind == "trader" and self.position:
+        if isinstance(card, TraderCard) and self.position:
             if len(self.position) > 1:
                 raise UserError("A trader holds one --position: -1, 0 or 1.")
             terms["position"] = self.position[0]
@@ -86,7 +87,7 @@ def main(
     remote = connect(config.model, config.server, timeout=config.timeout) if config.server else None
     folder = remote.path if remote else versions.resolve(config.model)
     card = read_card(folder)
-    asked = terms.given(card.kind)
+    asked = terms.given(card)
     market = market_for([card], data, candles, optional_date("date", config.date))
     model = remote or connect(folder)
     for number, piece in enumerate(predict_in_pieces(model, market, **asked)):

@@ -21,8 +21,6 @@ from zoo.market.config import CandleConfig, DataConfig
 if TYPE_CHECKING:
     from export.comparison import Comparison
 
-_HEADLINES = {"generator": "crps", "hedger": "risk", "trader": "sharpe"}
-
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PromoteConfig(Config):
@@ -126,9 +124,11 @@ def _list(base: Path) -> None:
     rows = []
     for version in versions.list_versions(base):
         card = export.read_card(base / str(version))
-        score = _HEADLINES[card["kind"]]
-        facts = {key: card.get(key) or "-" for key in ("trainer", "train_end", "test_end", "refit")}
-        rows.append({"version": version, **facts, score: card.get("scores", {}).get(score)})
+        score = card.headline
+        facts = {
+            key: getattr(card, key) or "-" for key in ("trainer", "train_end", "test_end", "refit")
+        }
+        rows.append({"version": version, **facts, score: card.scores.get(score)})
     print(pd.DataFrame(rows).astype({score: float}).to_string(index=False, na_rep="-"))
     print("Each score is from its version's own test period; --compare uses the same dates.")
     for entry in promotion.read_log(base):

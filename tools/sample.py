@@ -16,6 +16,7 @@ from trainers import cli
 from trainers.inputs import announce, data_for, prices_for, refuse_overwriting
 from trainers.progress import bar
 from trainers.runs import require_writable
+from zoo.cards import GeneratorCard
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import as_text, asset_columns, replacing
@@ -43,10 +44,10 @@ def main(tool: ToolConfig, config: SampleConfig, data: DataConfig) -> None:
     output = Path(tool.output).expanduser()
     if output.suffix.lower() not in FORMATS:
         raise UserError(f"--output is {tool.output!r}; its name must end in {', '.join(FORMATS)}.")
-    card = export.read_card(tool.model, kind="generator")
+    card = GeneratorCard.of(export.read_card(tool.model, kind="generator"))
     refuse_overwriting(output, data_for(card, data).data)
     prices = announce(prices_for([card], data, optional_date("date", tool.date)))
-    shape = (config.num_paths, (config.num_steps or card["horizon"]) + 1, len(card["assets"]))
+    shape = (config.num_paths, (config.num_steps or card.horizon) + 1, len(card.assets))
     require_writable(output.parent)
     if 4 * math.prod(shape) > shutil.disk_usage(output.parent).free:
         raise UserError(f"The paths would not fit on the disk of {output}. Lower --num_paths.")

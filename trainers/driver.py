@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
-from export.card import package_versions
+import pandas as pd
+
 from trainers import runs, runtime
 from trainers.flags import saved_values, to_flagfile
 from trainers.inputs import Data
@@ -63,15 +64,15 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
     models, run_parent = output / "models" / job.run.name, output / "runs" / job.run.name
     runs.require_writable(models, run_parent)
     flagfile = to_flagfile([*job.configs, job.split, job.run])
-    key = runs.fingerprint(
-        flagfile, job.data.digest(), job.depends_on, package_versions(), runtime.settings()
-    )
+    key = runs.run_key(flagfile, job.data.digest(), job.depends_on)
     stages = [(job.fit, split.train_end)]
     if job.run.refit and split.has_test:
         stages.append((job.refit or job.fit, split.end))
 
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(_write_errors(output))
+    from export.gate import check_answers
+    from export.writing import write_export
+
+    with _write_errors(output), contextlib.ExitStack() as stack:
         progress = stack.enter_context(progress_bars(job.run.name)) if show_progress else None
         folders: list[Path] = []
         for fit, last in stages:
@@ -80,11 +81,14 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
             training, monitor = job.data.between(split.start, last), Monitor(folder, progress)
             try:
                 model = fit(training, monitor)
-                _check(model, rows)
+                check_answers(model, rows)
                 if len(folders) == 1:
                     metrics = job.score(model, job.data, split)
-                facts = _facts(job, training, split, metrics)
-                _save(model, folder, facts, flagfile, {**metrics, "curves": monitor.curves})
+                write_text(folder / "flags.cfg", flagfile)
+                write_json(folder / "metrics.json", {**metrics, "curves": monitor.curves})
+                model.save(folder / "model.keras")
+                shutil.rmtree(folder / runs.STAGED_EXPORT, ignore_errors=True)
+                write_export(model, folder / runs.STAGED_EXPORT, _facts(job, last, split, metrics))
             except UserError as error:
                 # The same command would only fail again, but the logs show how a loss blew up.
                 diverged = isinstance(error, TrainingDiverged)
@@ -97,7 +101,7 @@ def read_metrics(version: Path) -> Metrics:
     return read_json(runs.run_folder(version) / "metrics.json")
 
 
-def _facts(job: Training[Data], training: Data, split: Split, metrics: Metrics) -> dict[str, Any]:
+def _facts(job: Training[Data], last: pd.Timestamp, split: Split, metrics: Metrics) -> Metrics:
     test_dates = job.data.dates[job.data.dates > split.train_end]
     configs = [*job.configs, job.split, job.run]
     return {
@@ -106,29 +110,11 @@ def _facts(job: Training[Data], training: Data, split: Split, metrics: Metrics) 
         "test_start": test_dates[0] if split.has_test else None,
         "test_end": split.end if split.has_test else None,
         # A refitted model has seen the test dates: its scores are those of the version before.
-        "refit": training.dates[-1] > split.train_end,
+        "refit": last > split.train_end,
         "flags": saved_values(configs),
         "runtime": runtime.settings(),
         "scores": metrics.get("scores", {}),
     }
-
-
-def _check(model: "ServedModel", rows: Data) -> None:
-    from export.gate import check_answers
-
-    check_answers(model, rows)
-
-
-def _save(
-    model: "ServedModel", folder: Path, facts: dict[str, Any], flagfile: str, metrics: Metrics
-) -> None:
-    from export.writing import write_export
-
-    write_text(folder / "flags.cfg", flagfile)
-    write_json(folder / "metrics.json", metrics)
-    model.save(folder / "model.keras")
-    shutil.rmtree(folder / runs.STAGED_EXPORT, ignore_errors=True)
-    write_export(model, folder / runs.STAGED_EXPORT, facts)
 
 
 @contextlib.contextmanager

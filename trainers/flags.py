@@ -46,7 +46,7 @@ def parse(arguments: Sequence[str], groups: Groups) -> list[Config]:
     """
     fields = {p + field.name: field for p, config in groups for field in dataclasses.fields(config)}
     parts = _split_at_flagfiles(arguments)
-    given = {}
+    given: dict[str, Any] = {}
     for part in parts:
         for lines in _read_flagfile(part) if isinstance(part, Path) else ():
             given |= _values(lines, fields, typed=False)

@@ -7,6 +7,7 @@ from trainers import cli
 from trainers.driver import Metrics, Training, train_and_export
 from trainers.inputs import announce
 from trainers.runs import RunConfig
+from zoo.cards import GeneratorCard
 from zoo.generators import check_trainable, fit_generator
 from zoo.generators.config import GeneratorConfig, ScoreConfig
 from zoo.market.config import DataConfig
@@ -58,13 +59,13 @@ def _main(
     run: RunConfig,
 ) -> None:
     version = train(config, data, split, scoring, run, announce(data.load()), show_progress=True)
-    card = read_card(version)
-    scores = card["scores"]
+    card = GeneratorCard.of(read_card(version))
+    scores = card.scores
     if "crps" in scores:
         print(
-            f"Tested on {card['test_start']} to {card['test_end']}: CRPS {scores['crps']:.4f}; the "
-            f"90% band at step {card['horizon']} covers {scores['coverage']:.0%}."
+            f"Tested on {card.test_start} to {card.test_end}: CRPS {scores['crps']:.4f}; the "
+            f"90% band at step {card.horizon} covers {scores['coverage']:.0%}."
         )
-    elif card["test_start"]:
-        print(f"No test scores: the test period holds too few windows of {card['horizon']} steps.")
+    elif card.test_start:
+        print(f"No test scores: the test period holds too few windows of {card.horizon} steps.")
     print(f"Exported {version}")

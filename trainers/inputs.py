@@ -1,9 +1,10 @@
 """Loads a command's data and says what was read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from trainers import cli, flags
@@ -14,6 +15,7 @@ from zoo.market.checks import check_data, check_market
 from zoo.market.config import CandleConfig, DataConfig
 
 Data = TypeVar("Data", Prices, Candles)
+Reading = TypeVar("Reading", DataConfig, CandleConfig)
 # The flags that say how to read one kind of data and not the other.
 PRICE_FLAGS = flags.names(DataConfig) - flags.names(CandleConfig)
 CANDLE_FLAGS = flags.names(CandleConfig) - flags.names(DataConfig)
@@ -25,11 +27,17 @@ def announce(data: Data) -> Data:
     return data
 
 
-def data_for(card: Card, data: DataConfig) -> DataConfig:
-    """Returns `data`, with whatever it leaves open as it was when the model's files were read."""
-    remembered = data.remembering(card.flags, card.assets)
-    _require_files(card, "data", data.data, remembered.data)
-    return remembered
+def data_for(card: Card, given: Reading) -> Reading:
+    """Fills in what `given` leaves open, files included, as the model's own data was read."""
+    reading = given.remembering(card.flags, card.assets)
+    flag = next(iter(reading.files()))
+    # The demo market never stands in for real prices.
+    if not (getattr(reading, flag) or card.simulated):
+        raise UserError(f"This model was not trained on the demo market. Give its --{flag}.")
+    for name in np.setdiff1d(getattr(reading, flag), getattr(given, flag)):
+        if not Path(name).expanduser().is_file():
+            raise UserError(f"The model was trained on {name}, which is not there. Give --{flag}.")
+    return reading
 
 
 def prices_for(
@@ -48,9 +56,7 @@ def candles_for(
     """Loads and checks the candles up to `last` for traders, read as the first one's were."""
     if candles.fundamentals and not any(TraderCard.of(card).fundamentals for card in cards):
         raise UserError("This trader was trained without fundamentals. Leave --fundamentals out.")
-    remembered = candles.remembering(cards[0].flags)
-    _require_files(cards[0], "candles", *(filter(None, [c.candles]) for c in (candles, remembered)))
-    return _checked(cards, remembered.load(), last)
+    return _checked(cards, data_for(cards[0], candles).load(), last)
 
 
 def market_for(
@@ -62,16 +68,6 @@ def market_for(
         return candles_for(cards, candles, last)
     cli.refuse_flags(CANDLE_FLAGS, f"a {cards[0].kind} reads --data")
     return prices_for(cards, data, last)
-
-
-def _require_files(card: Card, flag: str, given: Iterable[str], files: Iterable[str]) -> None:
-    files = list(files)
-    # The demo market never stands in for real prices.
-    if not files and not card.simulated:
-        raise UserError(f"This model was not trained on the demo market. Give its --{flag}.")
-    for name in set(files) - set(given):
-        if not Path(name).expanduser().is_file():
-            raise UserError(f"The model was trained on {name}, which is not there. Give --{flag}.")
 
 
 def _checked(cards: Sequence[Card], data: Data, last: pd.Timestamp | None) -> Data:

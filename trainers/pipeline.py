@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from export import versions
-from export.card import package_versions
 from trainers import cli, runs
 from trainers.executor import ClusterConfig, open_executor
 from trainers.flags import names, to_flagfile
@@ -44,25 +43,15 @@ MODELS: dict[str, type[Config]] = {**GENERATORS, "hedger": HedgerConfig, "dqn": 
 def main(*configs: Any) -> int:
     data, candles, split, output, pipeline, paths, scoring, cluster = configs[: len(SHARED)]
     models = dict(zip(MODELS, configs[len(SHARED) :], strict=True))
-    plan = Plan(
-        pipeline=pipeline,
-        generators={name: models[name] for name in GENERATORS},
-        hedger=models["hedger"],
-        trader=models["dqn"],
-        data=data,
-        candles=candles,
-        split=split,
-        scoring=scoring,
-        output=output,
-    )
-    _refuse_idle_flags(plan, models, paths)
+    plan = Plan(pipeline, models, data, candles, split, scoring, output)
+    _refuse_idle_flags(plan, paths)
     flagfile = to_flagfile([c for c in configs[: len(SHARED)] if c is not cluster])
     flagfile += "".join(to_flagfile([config], f"{name}.") for name, config in models.items())
     stages, digests = _read_and_plan(plan)
     parent = runs.pipeline_folder(output.output_dir)
     runs.require_writable(parent.parents[1], parent.parents[1] / "models", parent)
 
-    with runs.claim(parent, runs.fingerprint(digests, package_versions())) as folder:
+    with runs.claim(parent, runs.run_key(digests)) as folder:
         outcomes = _run(stages, cluster, output.threads, folder)
         record = _record(parent, [outcomes[stage.name] for stage in stages], flagfile)
 
@@ -76,9 +65,9 @@ def main(*configs: Any) -> int:
     return 1 if failed else 0
 
 
-def _refuse_idle_flags(plan: Plan, models: dict[str, Any], paths: PathConfig) -> None:
+def _refuse_idle_flags(plan: Plan, paths: PathConfig) -> None:
     """Refuses the flags of whatever this run does not train."""
-    pipeline = plan.pipeline
+    pipeline, models = plan.pipeline, plan.models
     trained = [*pipeline.generators, *["hedger"] * pipeline.hedge] * plan.reads_prices
     trained += ["dqn"] * plan.reads_candles
     for name in models.keys() - trained:

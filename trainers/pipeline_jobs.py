@@ -1,12 +1,11 @@
-"""The pipeline's jobs. Each runs in a worker, and first takes the results that it needs."""
+"""The pipeline's jobs. Each runs in a worker."""
 
 import shutil
 from pathlib import Path
 from typing import Any
 
 import export
-from export.card import package_versions
-from trainers import dqn, generator, hedger, runs, runtime
+from trainers import hedger, runs
 from zoo.errors import TrainingDiverged, UserError
 from zoo.generators import fit_generator
 from zoo.generators.config import GeneratorConfig
@@ -16,14 +15,6 @@ from zoo.market.split import SplitConfig
 from zoo.training.monitor import Monitor
 
 Versions = dict[str, str]
-
-
-def train_trader(_: Versions, *arguments: Any) -> Path:
-    return dqn.train(*arguments)
-
-
-def train_generator(_: Versions, *arguments: Any) -> Path:
-    return generator.train(*arguments)
 
 
 def train_hedger(needed: Versions, config: HedgerConfig, *arguments: Any) -> Path:
@@ -41,7 +32,6 @@ def errors_on(needed: Versions, name: str, seed: int, training: Prices) -> dict[
 
 
 def validate(
-    _: Versions,
     config: GeneratorConfig,
     option: HedgerConfig,
     output: runs.OutputConfig,
@@ -53,9 +43,7 @@ def validate(
     too short, the result holds only the `obstacle`.
     """
     early = training.between(None, SplitConfig().resolve(training.dates).train_end)
-    key = runs.fingerprint(
-        config, option, output.seed, early.digest(), package_versions(), runtime.settings()
-    )
+    key = runs.run_key(config, option, output.seed, early.digest())
     with runs.claim(runs.pipeline_folder(output.output_dir), key) as folder:
         try:
             paths = fit_generator(

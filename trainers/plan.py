@@ -2,21 +2,22 @@
 
 import dataclasses
 from collections.abc import Mapping
+from typing import Any
 
+from trainers import dqn, generator
 from trainers import pipeline_jobs as jobs
 from trainers.runs import OutputConfig
 from trainers.stages import Stage
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.generators import GENERATORS, check_trainable
-from zoo.generators.config import GeneratorConfig, ScoreConfig
+from zoo.generators.config import ScoreConfig
 from zoo.hedging import HedgerConfig
 from zoo.hedging.contract import Contract
 from zoo.market import Candles, Prices
 from zoo.market.config import CandleConfig, DataConfig
 from zoo.market.misprints import check_misprints
 from zoo.market.split import SplitConfig
-from zoo.trading import TraderConfig
 
 MATRIX, VALIDATION = "hedgers on ", "validation of "
 
@@ -41,12 +42,11 @@ class PipelineConfig(Config):
     steps: int = setting(0, "Training steps of every model that is not given its own.", minimum=0)
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True)
 class Plan:
     pipeline: PipelineConfig
-    generators: Mapping[str, GeneratorConfig]
-    hedger: HedgerConfig
-    trader: TraderConfig
+    # By name: each generator's settings, and those of `hedger` and `dqn`.
+    models: Mapping[str, Any]
     data: DataConfig
     candles: CandleConfig
     split: SplitConfig
@@ -63,8 +63,14 @@ class Plan:
 
     def trading_stages(self, candles: Candles) -> list[Stage]:
         check_misprints(candles.between(self.split.resolve(candles.dates).start, None))
-        arguments = (self.trader, self.candles, self.split, self.output.named("dqn"), candles)
-        return [Stage("dqn", jobs.train_trader, arguments)]
+        arguments = (
+            self.models["dqn"],
+            self.candles,
+            self.split,
+            self.output.named("dqn"),
+            candles,
+        )
+        return [Stage("dqn", dqn.train, arguments)]
 
     def price_stages(self, prices: Prices) -> list[Stage]:
         """Returns the stages, slowest first. Settings that cannot work are refused here."""
@@ -77,17 +83,16 @@ class Plan:
         check_misprints(prices.between(dates.start, None))
         stages = []
         for name in names:
-            check_trainable(self.generators[name], training)
+            check_trainable(self.models[name], training)
             settings = (self.data, self.split, self.scoring, self.output.named(name), prices)
-            stages.append(Stage(name, jobs.train_generator, (self.generators[name], *settings)))
-        return (
-            stages + self._hedging_stages(names, prices, training)
-            if self.pipeline.hedge
-            else stages
-        )
+            stages.append(Stage(name, generator.train, (self.models[name], *settings)))
+        if self.pipeline.hedge:
+            stages += self._hedging_stages(names, prices, training)
+        return stages
 
     def _hedging_stages(self, names: list[str], prices: Prices, training: Prices) -> list[Stage]:
-        cases = [_case(text, self.hedger) for text in self.pipeline.cases] or [self.hedger]
+        option = self.models["hedger"]
+        cases = [_case(text, option) for text in self.pipeline.cases] or [option]
         for case in cases:
             Contract.settle(case, training, training.return_kinds())
         stages = []
@@ -97,7 +102,7 @@ class Plan:
                 arguments = (case, self.data, self.split, run, prices)
                 stages.append(Stage(run.name, jobs.train_hedger, arguments, needs=(name,)))
         for name in names if self.pipeline.recommend and len(names) > 1 else ():
-            trial = (self.generators[name], cases[0], self.output, training)
+            trial = (self.models[name], cases[0], self.output, training)
             stages.append(Stage(VALIDATION + name, jobs.validate, trial))
         hedgers = tuple(hedger_name(name) for name in names)
         return stages + [
@@ -108,8 +113,8 @@ class Plan:
         ]
 
 
-def hedger_name(generator: str, case: int = 0) -> str:
-    return f"hedger_{generator}_{case + 1}" if case else f"hedger_{generator}"
+def hedger_name(name: str, case: int = 0) -> str:
+    return f"hedger_{name}_{case + 1}" if case else f"hedger_{name}"
 
 
 def _case(text: str, config: HedgerConfig) -> HedgerConfig:
@@ -122,6 +127,7 @@ def _case(text: str, config: HedgerConfig) -> HedgerConfig:
                 plain, payoff="call", underlying=(asset,), instruments=(proxy,)
             )
         case ["spread", first, second]:
-            terms = {"underlying": (first, second), "weights": config.weights}
-            return dataclasses.replace(plain, payoff="spread", **terms)
+            return dataclasses.replace(
+                config, payoff="spread", underlying=(first, second), instruments=()
+            )
     raise UserError(f"--cases holds {text!r}. Write call:gas, proxy:gas:coal or spread:gas:coal.")

@@ -23,9 +23,9 @@ def write_report(output_dir: str | Path, record: dict[str, Any] | None = None) -
     else:
         paths = list(versions.in_use(folder).values())
     results = [_result(path) for path in paths]
-    if not all(result.card.get("simulated") for result in results):
+    if not all(result.card.simulated for result in results):
         # What is left from a trial on the demo market has no place beside real results.
-        results = [result for result in results if not result.card.get("simulated")]
+        results = [result for result in results if not result.card.simulated]
     contents = Contents(results, record or _latest_record(folder, results))
     write_text(folder / "report.html", render(contents))
     return f"\n{contents.summary()}\n\nReport: {folder / 'report.html'}"
@@ -40,7 +40,7 @@ def _result(version: Path) -> Result:
 def _latest_record(folder: Path, results: list[Result]) -> dict[str, Any]:
     """Returns the newest pipeline run's comparisons among those whose models are all shown."""
     # A refitted model stands for the tested version before it.
-    shown = {(r.name, int(r.version) - bool(r.card.get("refit"))) for r in results}
+    shown = {(r.name, int(r.version) - r.card.refit) for r in results}
     for number in reversed(versions.list_versions(pipeline_folder(folder))):
         path = pipeline_folder(folder) / str(number) / "pipeline.json"
         record = read_json(path) if path.exists() else {"models": {}}

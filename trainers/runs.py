@@ -14,7 +14,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from export import versions
-from trainers.runtime import ThreadsConfig
+from export.card import package_versions
+from trainers import runtime
 from zoo.config import setting
 from zoo.errors import UserError
 
@@ -22,7 +23,7 @@ STAGED_EXPORT = "export"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class OutputConfig(ThreadsConfig):
+class OutputConfig(runtime.ThreadsConfig):
     output_dir: str = setting("out", "Where models, runs and the report go.", path=True)
     seed: int = setting(0, "Seed of everything random.", minimum=0, maximum=2**63 - 1)
     refit: bool = setting(
@@ -48,6 +49,11 @@ class RunConfig(OutputConfig):
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def run_key(*parts: object) -> str:
+    """Identifies work that can be resumed: the same `parts`, packages and threads."""
+    return fingerprint(*parts, package_versions(), runtime.settings())
 
 
 def run_folder(version: Path) -> Path:

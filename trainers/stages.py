@@ -18,8 +18,8 @@ class Stage:
     """One job.
 
     Attributes:
-        job: Called with the result of each stage in `needs`, by name, then with `arguments`. It
-            returns something that JSON can hold.
+        job: Called with the results of any `needs`, by name, and then with `arguments`. It returns
+            something that JSON can hold.
         needs: Stages that must end first. Failed ones are left out, and if all fail, so does this.
     """
 
@@ -62,7 +62,7 @@ def _attempt(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outcome:
         if not saved["is_path"] or Path(saved["result"]).exists():
             return Outcome(stage.name, saved["result"])
     try:
-        result = stage.job(inputs, *stage.arguments)
+        result = stage.job(*([inputs] if stage.needs else []), *stage.arguments)
     except (UserError, OSError) as error:
         return Outcome(stage.name, error=describe(error))
     except Exception as error:

@@ -29,6 +29,10 @@ class Card(dict[str, Any]):
     """
 
     expected_kind: ClassVar[str] = ""
+    # The entries that say what the tensors mean, bar the length of history.
+    labels: ClassVar[tuple[str, ...]] = ("kind", "assets")
+    # The score that sums the model up.
+    headline: ClassVar[str] = ""
 
     kind: str
     assets: tuple[str, ...]
@@ -73,6 +77,14 @@ class Card(dict[str, Any]):
         typed: Any = next((one for one in cls.__subclasses__() if one.expected_kind == kind), cls)
         return card if isinstance(card, typed) else typed(card)
 
+    @property
+    def last_seen(self) -> str | None:
+        """The last date that had a part in the weights."""
+        return self.train_end
+
+    def differences(self, other: Mapping[str, Any], *entries: str) -> list[str]:
+        return [entry for entry in entries if self.get(entry) != other.get(entry)]
+
     if not TYPE_CHECKING:  # A type checker would accept any attribute.
 
         def __getattr__(self, name):
@@ -90,6 +102,8 @@ class Card(dict[str, Any]):
 @dataclasses.dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class GeneratorCard(Card):
     expected_kind = "generator"
+    labels = (*Card.labels, "returns")
+    headline = "crps"
 
     horizon: int
     generator: str | None = None
@@ -104,6 +118,9 @@ class GeneratorCard(Card):
 @dataclasses.dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class HedgerCard(Card):
     expected_kind = "hedger"
+    option: ClassVar = ("payoff", "underlying", "weights", "instruments", "averaging_days")
+    labels = (*Card.labels, "returns", *option)
+    headline = "risk"
 
     horizon: int
     returns: tuple[str, ...]
@@ -123,10 +140,16 @@ class HedgerCard(Card):
     # Some entries of the card of the generator that it trained on.
     generator: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
+    @property
+    def last_seen(self) -> str | None:
+        return max(filter(None, [self.train_end, self.generator.get("train_end")]), default=None)
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class TraderCard(Card):
     expected_kind = "trader"
+    labels = (*Card.labels, "fundamentals", "closes_only")
+    headline = "sharpe"
 
     fundamentals: tuple[str, ...]
     derived: tuple[str, ...]

@@ -65,4 +65,4 @@ def _check(field: dataclasses.Field[Any], value: Any) -> None:
         remedy = "one of " + ", ".join(choice for choice in choices if choice)
     else:
         return
-    raise UserError(f"--{field.name} is {value!r}; it must be {remedy}.")
+    raise UserError(f"`{field.name}` is {value!r}; it must be {remedy}.")

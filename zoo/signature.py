@@ -1,8 +1,9 @@
 """The base of every exported model: one guarded signature, shared by Python and the export."""
 
+import contextlib
 import json
-import re
-from collections.abc import Callable, Mapping
+import types
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,6 +19,7 @@ from zoo.files import plain
 from zoo.limits import MAX_BATCH
 from zoo.market import Candles, Prices
 from zoo.market.checks import sketch
+from zoo.model import as_request, refusal
 
 Tensors = dict[str, tf.Tensor]
 # A scalar that must be true, and what to tell the caller when it is not.
@@ -57,6 +59,10 @@ class ServedModel(keras.Model):
         """Returns a small request made of simulated prices."""
         raise NotImplementedError
 
+    def default_inputs(self) -> dict[str, Any]:
+        """Returns the inputs that a Keras call or `predict` may leave out."""
+        return {}
+
     @property
     def card(self) -> Card:
         return Card.of({"kind": self.kind, **self.describe(), **json.loads(self._origin)})
@@ -87,8 +93,27 @@ class ServedModel(keras.Model):
     def load_assets(self, dir_path: str) -> None:
         self._origin = (Path(dir_path) / "origin.json").read_text()
 
+    def __call__(self, inputs: Any = None, *, training: Any = None, **named: Any) -> Tensors:
+        """Takes a request as a dict or as keywords, or its first input alone. Gives tensors."""
+        request, specs = self._request(inputs, named), self.input_specs()
+        # The tensors of an enclosing graph or Keras model have no values to check.
+        if not tf.executing_eagerly() or keras.KerasTensor in map(type, request.values()):
+            return super().__call__({n: keras.ops.cast(request[n], specs[n].dtype) for n in specs})
+        with _refusals():
+            return super().__call__(_as_tensors(request, specs))
+
     def call(self, inputs: Tensors) -> Tensors:
         return self.respond(**inputs)
+
+    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> dict[str, np.ndarray]:
+        """Takes what a call does, and gives arrays. All rows go in one request, whatever the
+        `batch_size`: a generator's batches would share their seed, and so their draws."""
+        return self.serve(**self._request(x, {}))
+
+    def _request(self, inputs: Any, named: dict[str, Any]) -> dict[str, Any]:
+        if inputs is not None and not isinstance(inputs, Mapping):
+            inputs = {next(iter(self.input_specs())): inputs}
+        return {**self.default_inputs(), **(inputs or {}), **named}
 
     def respond(self, **inputs: tf.Tensor) -> Tensors:
         """Checks a request and answers it. This is the exported graph."""
@@ -116,31 +141,33 @@ def call_signature(
     inputs: Mapping[str, ArrayLike],
 ) -> dict[str, np.ndarray]:
     """Calls a signature on arrays, and turns a refusal into a `UserError`."""
-    if set(inputs) != set(specs):
-        raise UserError(f"The model takes {', '.join(specs)}, but was given {', '.join(inputs)}.")
-    tensors = {name: _as_tensor(name, inputs[name], spec) for name, spec in specs.items()}
+    with _refusals():
+        reply = function(**_as_tensors(inputs, specs))
+    return {name: _as_array(tensor) for name, tensor in reply.items()}
+
+
+@contextlib.contextmanager
+def _refusals() -> Iterator[None]:
     try:
-        # numpy() would copy the reply, which takes a tenth of a large request's time.
-        return {name: value._numpy() for name, value in function(**tensors).items()}
+        yield
     except tf.errors.InvalidArgumentError as error:
-        refusal = re.search(r"assertion failed: \[(.*)\]", error.message)
-        if refusal is None:
-            raise
-        raise UserError(f"{refusal[1]}.") from None
+        raise refusal(error.message) or error from None
 
 
-def _as_tensor(name: str, value: ArrayLike, spec: tf.TensorSpec) -> tf.Tensor:
-    try:
-        given = np.asarray(value)
-        with np.errstate(over="ignore", invalid="ignore"):
-            array = given.astype(spec.dtype.as_numpy_dtype, copy=False)
-    except (TypeError, ValueError, OverflowError):
-        raise UserError(f"{name} must be an array of {spec.dtype.name}.") from None
-    if spec.dtype.is_integer and not np.array_equal(array, given):
-        raise UserError(f"{name} must hold whole numbers that fit in {spec.dtype.name}.")
-    if not spec.shape.is_compatible_with(array.shape):
-        raise UserError(f"{_shape_message(name, spec)}, not {list(array.shape)}.")
-    return tf.constant(array)
+def _as_tensors(inputs: Mapping[str, ArrayLike], specs: Mapping[str, tf.TensorSpec]) -> Tensors:
+    arrays = as_request(inputs, {name: spec.dtype.as_numpy_dtype for name, spec in specs.items()})
+    for name, array in arrays.items():
+        if not specs[name].shape.is_compatible_with(array.shape):
+            raise UserError(f"{_shape_message(name, specs[name])}, not {list(array.shape)}.")
+    return {name: tf.constant(array) for name, array in arrays.items()}
+
+
+def _as_array(tensor: tf.Tensor) -> np.ndarray:
+    # numpy() would copy the reply, which takes a tenth of a large request's time. A view is
+    # read-only, but nothing else holds this tensor, so the caller may as well write to it.
+    view = np.asarray(tensor)
+    layout = view.__array_interface__ | {"data": (view.ctypes.data, False)}
+    return np.asarray(types.SimpleNamespace(__array_interface__=layout, owner=view))
 
 
 def _shape_message(name: str, spec: tf.TensorSpec) -> str:

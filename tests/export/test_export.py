@@ -1,6 +1,7 @@
 import json
 import zipfile
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -59,6 +60,30 @@ def test_each_save_adds_a_version_and_the_newest_is_loaded(tmp_path):
     assert list_versions(tmp_path / "toy") == [1, 2]
     assert export.load(tmp_path / "toy").serve(x=[0.0])["y"] == 1
     assert export.load(tmp_path / "toy" / "1").serve(x=[0.0])["y"] == 0
+
+
+def test_a_model_is_called_and_predicts_like_any_keras_model():
+    toy = Toy(tf.square)
+    outer = keras.Input(())
+    for reply in (
+        toy([3]),
+        toy(x=[3]),
+        toy.predict(np.array([3.0])),
+        tf.function(toy)(tf.constant([3.0])),
+        keras.Model(outer, toy(outer))(np.array([3.0])),
+    ):
+        assert list(reply["y"]) == [9]
+    for ask in (toy, toy.predict):
+        with pytest.raises(UserError, match=r"^x must hold finite numbers only\.$"):
+            ask([np.nan])
+        with pytest.raises(UserError, match="takes x, but was given z"):
+            ask({"z": [1.0]})
+
+
+def test_a_reply_is_the_callers_own_to_change():
+    toy, request = Toy(tf.identity), np.ones(1000, np.float32)
+    toy.serve(x=request)["y"] *= 2
+    assert (toy.serve(x=request)["y"] == 1).all()
 
 
 def test_a_later_format_a_damaged_model_and_a_wrong_folder_are_named(tmp_path):

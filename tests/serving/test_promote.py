@@ -9,6 +9,7 @@ from export import promotion, versions
 from export.comparison import compare, first_unseen
 from tests.serving.support import publish
 from tests.support import run_here
+from zoo.cards import Card
 from zoo.errors import UserError
 from zoo.hedging import HEDGER, backtest
 from zoo.market import demo_candles, demo_prices
@@ -90,7 +91,7 @@ def test_a_comparison_starts_after_both_and_changes_nothing(base, models, capsys
 
 def test_a_hedger_has_seen_what_its_generator_has(models):
     card, dates = export.read_card(models["hedger"]), demo_prices().dates
-    other = {**card, "generator": {"train_end": f"{dates[-50]:%Y-%m-%d}"}}
+    other = Card.of({**card, "generator": {"train_end": dates[-50]}})
     assert first_unseen(card, other, dates) == first_unseen(other, card, dates) == dates[-49]
 
 

@@ -111,7 +111,7 @@ def test_refit_exports_a_second_version_with_the_first_ones_scores(tmp_path):
 
 
 def test_a_loss_that_blows_up_exports_nothing(tmp_path):
-    with pytest.raises(TrainingDiverged, match="--learning_rate"):
+    with pytest.raises(TrainingDiverged, match="learning_rate"):
         train(tmp_path, "siggan", steps=50, learning_rate=1e30, batch_size=8)
     assert not list((tmp_path / "models" / "siggan").iterdir())
 

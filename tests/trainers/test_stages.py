@@ -32,8 +32,8 @@ def test_a_failure_stops_only_what_needs_it_and_a_second_run_repeats_only_that(t
 
     def stages(second):
         return [
-            Stage("a", add, (1, log)),
-            Stage("b", add, (second, log)),
+            Stage("a", add, ({}, 1, log)),
+            Stage("b", add, ({}, second, log)),
             Stage("after a", add, (10, log), needs=("a",)),
             Stage("after b", add, (20, log), needs=("b",)),
             Stage("after both", add, (30, log), needs=("a", "b")),

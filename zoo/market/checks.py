@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from zoo.cards import Card
+from zoo.cards import Card, HedgerCard, TraderCard
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.demo import demo_candles, demo_prices
@@ -44,6 +44,8 @@ def check_data(card: Mapping[str, Any], data: Prices | Candles) -> None:
 
 def check_market(card: Card, data: Prices | Candles) -> None:
     """Refuses another market than the model's, or its own in other units or without its rolls."""
+    if isinstance(data, Candles) != isinstance(card, TraderCard):
+        raise UserError("A trader takes candles, and the other models take prices.")
     if not len(data):
         raise UserError("The data has no rows up to that date. Choose a later one.")
     if data.accept_data or (data.simulated and card.simulated):
@@ -165,9 +167,11 @@ def _has_changed(card: Card, data: Prices | Candles) -> bool:
     first, last = pd.Timestamp(card.train_start), pd.Timestamp(card.train_end)
     if data.dates[0] > first or data.dates[-1] < last:
         return False
-    if "typical_prices" in card and isinstance(data, Prices):
+    if isinstance(card, HedgerCard) and isinstance(data, Prices):
         # A hedger's hash also covers the other assets of its generator.
         training = data.select(card.assets).between(first, last)
-        return not np.allclose(training.levels.abs().mean(), card["typical_prices"], rtol=0.02)
+        return not np.allclose(training.levels.abs().mean(), card.typical_prices, rtol=0.02)
     # A trader's covers its fundamentals, which are revised as a matter of course.
-    return not card.get("fundamentals") and not _is_unchanged(card, data)
+    return not (isinstance(card, TraderCard) and card.fundamentals) and not _is_unchanged(
+        card, data
+    )

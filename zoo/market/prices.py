@@ -78,14 +78,14 @@ class Prices:
             return ["log" if stays_positive else "difference" for stays_positive in positive]
         if len(requested) not in (1, len(positive)):
             raise UserError(
-                f"--returns takes one value, or one for each of {len(positive)} assets."
+                f"`returns` takes one value, or one for each of {len(positive)} assets."
             )
         kinds = list(requested) * (len(positive) // len(requested))
         for asset, kind, stays_positive in zip(self.assets, kinds, positive, strict=True):
             if kind == "log" and not stays_positive:
                 raise UserError(
                     f"{asset!r} reaches zero or below, so it has no log returns. "
-                    "Train with --returns=difference."
+                    "Train with `returns=difference`."
                 )
         return kinds
 

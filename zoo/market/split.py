@@ -43,13 +43,13 @@ class SplitConfig(Config):
             training = usable[usable <= parse_date("train_end", self.train_end)]
             if len(training) and training[-1] == dates[-1]:
                 raise UserError(
-                    f"--train_end={self.train_end} leaves a test period with no rows: {span}. "
-                    "Choose an earlier date, or --train_end=last to train on all."
+                    f"`train_end={self.train_end}` leaves a test period with no rows: {span}. "
+                    "Choose an earlier date, or `train_end=last` to train on all."
                 )
         else:
             training = usable[: len(usable) - round(HELD_OUT_SHARE * len(usable))]
         if not len(training):
-            raise UserError(f"--start and --train_end leave no rows to train on: {span}.")
+            raise UserError(f"`start` and `train_end` leave no rows to train on: {span}.")
         return Split(training[0], training[-1], dates[-1])
 
 
@@ -57,9 +57,9 @@ def optional_date(name: str, text: str) -> pd.Timestamp | None:
     return parse_date(name, text) if text else None
 
 
-def parse_date(flag: str, text: str) -> pd.Timestamp:
-    """Reads a date flag. Only ISO is taken, since 01/02/2020 reads both ways."""
+def parse_date(name: str, text: str) -> pd.Timestamp:
+    """Reads a date setting. Only ISO is taken, since 01/02/2020 reads both ways."""
     try:
         return pd.Timestamp(datetime.date.fromisoformat(text))
     except ValueError:
-        raise UserError(f"--{flag} is {text!r}; write the date as YYYY-MM-DD.") from None
+        raise UserError(f"`{name}` is {text!r}; write the date as YYYY-MM-DD.") from None
