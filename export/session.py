@@ -23,9 +23,15 @@ class SessionModel:
         self._fetches = [signature.outputs[name].name for name in self.outputs]
         self._session = tf.compat.v1.Session(graph=tf.Graph())
         with self._session.graph.as_default():
-            # Python would refuse a wrong shape for the graph's own inputs before the graph saw it.
+            # Python refuses to feed an input a wrong shape. These take any, and pass it on under
+            # the declared shape, which the graph's optimiser then trusts as it does in C++.
             self._feeds = {name: tf.compat.v1.placeholder(t) for name, t in self.inputs.items()}
-            feeds = {signature.inputs[name].name: feed for name, feed in self._feeds.items()}
+            feeds = {
+                info.name: tf.compat.v1.placeholder_with_default(
+                    self._feeds[name], info.tensor_shape
+                )
+                for name, info in signature.inputs.items()
+            }
             level = tf.get_logger().level
             tf.get_logger().setLevel("ERROR")  # The loader announces that it is deprecated.
             try:
