@@ -7,15 +7,15 @@ python -m tools.hedge --model=OUT/models/hedger --data=prices.csv --book=book.cs
 import dataclasses
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import export
 from trainers import cli
 from trainers.inputs import announce, data_for, prices_for, refuse_overwriting
 from trainers.runs import require_writable
 from trainers.runtime import ThreadsConfig
+from zoo.cards import HedgerCard
 from zoo.config import setting
-from zoo.errors import UserError
+from zoo.errors import UserError, renaming
 from zoo.files import to_csv, write_json, write_text
 from zoo.hedging import OptionConfig, backtest, hedge_book, read_book
 from zoo.hedging.contract import Contract, per_instrument
@@ -63,8 +63,8 @@ def main(tool: ToolConfig, option: OptionConfig, data: DataConfig) -> None:
     if not tool.book and (tool.position or tool.holidays):
         raise UserError("--position and --holidays go with a book of options. Add --book.")
     version = export.resolve(tool.model)
-    card = export.read_card(version, kind="hedger")
-    per_instrument("lot_size", option.lot_size, card["instruments"])
+    card = HedgerCard.of(export.read_card(version))
+    per_instrument("lot_size", option.lot_size, card.instruments)
     last = parse_date("test_end", tool.test_end) if tool.test_end else None
     prices = announce(prices_for([card], data, last, book=tool.book))
     folder = Path(tool.output_dir).expanduser() / "hedging" / version.parent.name
@@ -78,7 +78,8 @@ def main(tool: ToolConfig, option: OptionConfig, data: DataConfig) -> None:
 def _backtest(
     tool: ToolConfig, option: OptionConfig, version: Path, prices: Prices, folder: Path
 ) -> None:
-    first = _first_sale(tool, export.read_card(version), prices, option)
+    with renaming(first="test_start"):
+        first = _first_sale(tool, HedgerCard.of(export.read_card(version)), prices, option)
     require_writable(folder)
 
     from zoo.report import hedging
@@ -97,9 +98,7 @@ def _backtest(
     print(f"\n{section.parts[0]}\n\n{textwrap.fill(section.answer, 100)}")
 
 
-def _first_sale(
-    tool: ToolConfig, card: dict[str, Any], prices: Prices, option: OptionConfig
-) -> Date:
+def _first_sale(tool: ToolConfig, card: HedgerCard, prices: Prices, option: OptionConfig) -> Date:
     days = option_life(card, option)
     first = parse_date("test_start", tool.test_start) if tool.test_start else None
     try:
@@ -121,7 +120,7 @@ def _hedge_book(
     prices: Prices,
     folder: Path,
 ) -> None:
-    card = export.read_card(version)
+    card = HedgerCard.of(export.read_card(version))
     Contract.from_card(card).position(tool.position)
     book = read_book(tool.book, card, prices, holidays=tool.holidays, hints=data)
     for name in BOOK_TABLES:
@@ -144,7 +143,7 @@ def _hedge_book(
     if len(result.left_out):
         print("\nLeft out:", result.left_out.to_string(max_rows=OPTIONS_SHOWN, **style), sep="\n")
     if len(result.risk):
-        level = f"{100 * card['cvar_level']:g}%"
+        level = f"{100 * card.cvar_level:g}%"
         print(f"\nRisk over one day, in money, at {level}, from the last 250 daily moves:")
         print(result.risk.to_string(**style))
 

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import export
 from export.versions import refitted
@@ -12,6 +12,7 @@ from trainers import cli, generator
 from trainers.driver import Metrics, Training, read_metrics, train_and_export
 from trainers.inputs import announce, data_for, prices_for
 from trainers.runs import RunConfig
+from zoo.cards import Card
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.generators.config import ScoreConfig
@@ -82,21 +83,19 @@ def train(
     return train_and_export(job, show_progress=show_progress)
 
 
-def _after_generator(split: SplitConfig, card: dict[str, Any], prices: Prices) -> SplitConfig:
+def _after_generator(split: SplitConfig, card: Card, prices: Prices) -> SplitConfig:
     """Follows the generator's dates by default, and keeps them out of the test period."""
-    seen = card.get("train_end")
+    seen = card.train_end
     if not seen:
         return split
     later = prices.dates[prices.dates > seen]
     split = SplitConfig(
-        start=split.start or card.get("flags", {}).get("start", ""),
+        start=split.start or card.flags.get("start", ""),
         train_end=split.train_end or (seen if len(later) else "last"),
     )
     dates = split.resolve(prices.dates)
     if dates.has_test and prices.dates[prices.dates > dates.train_end][0] not in later:
-        remedy = (
-            "the version before this refitted one" if card.get("refit") else "an earlier generator"
-        )
+        remedy = "the version before this refitted one" if card.refit else "an earlier generator"
         raise UserError(
             f"The generator trained up to {seen}, so it has seen the test dates after "
             f"--train_end={split.train_end}. Leave --train_end out, or give {remedy}."

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from zoo.hedging import HedgerConfig, fit_hedger
+from zoo.hedging.backtesting import run_hedger
 from zoo.hedging.contract import Contract
-from zoo.hedging.strategies import Options, run_hedger
+from zoo.hedging.ledger import Sales
 from zoo.market import Prices
 
 ASSETS = ["gas", "coal"]
@@ -98,8 +99,8 @@ def sell(hedger, strike, days=HORIZON, walk=GBM, count=4096):
     contract = Contract.from_card(hedger.card)
     columns = [ASSETS.index(name) for name in contract.assets]
     histories = walk.paths(count, hedger.card["history_length"] - 1, seed=2)[:, ::-1, columns]
-    paths = walk.paths(count, days)[..., columns].swapaxes(0, 1)
-    options = Options(contract, paths, np.full(count, float(strike)))
+    paths = walk.paths(count, days)[..., columns]
+    options = Sales(contract, paths, np.full(count, float(strike)))
     return run_hedger(hedger, options, histories), options
 
 

@@ -2,17 +2,12 @@
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from scipy.stats import norm
 
 from tests.hedging.markets import COVARIANCE, GBM, VOLATILITIES, Walk, contract_of, rms
-from zoo.hedging import closed_forms
-from zoo.hedging.baselines import ClosedForm, covariance_forecasts, formula_name
-from zoo.hedging.strategies import Options
-
-
-def doubles(*values):
-    return [tf.constant(value, tf.float64) for value in values]
+from zoo.hedging.baselines import ClosedForm, covariance_forecasts
+from zoo.hedging.ledger import Sales
+from zoo.pricing import formulas
 
 
 def covariance(first, second, correlation):
@@ -20,19 +15,7 @@ def covariance(first, second, correlation):
 
 
 def standing_still(contract, prices, strike, days=1):
-    return Options(contract, np.tile(np.array(prices, float), (days + 1, 1, 1)), np.array([strike]))
-
-
-def test_black_and_bachelier():
-    assert closed_forms.black(*doubles(5, 3, 0.4)).numpy() == pytest.approx(2.0730313058959933)
-    value = closed_forms.bachelier(*doubles(0.05, 0.03, 0.02)).numpy()
-    assert value == pytest.approx(0.0216663094117537)
-
-
-@pytest.mark.parametrize("formula", [closed_forms.black, closed_forms.bachelier])
-def test_no_volatility_gives_the_intrinsic_value(formula):
-    values = formula(tf.constant([90.0, 100.0, 110.0]), tf.constant(100.0), tf.constant(0.0))
-    np.testing.assert_allclose(values, [0, 0, 10], atol=1e-6)
+    return Sales(contract, np.tile(np.array(prices, float), (1, days + 1, 1)), np.array([strike]))
 
 
 @pytest.mark.parametrize(("correlation", "value"), [(-0.5, 4.7530), (0, 3.7970), (0.5, 2.5537)])
@@ -54,9 +37,10 @@ def test_margrabe():
 def test_kirk_tilts_give_the_formulas_own_deltas(strike):
     prices, variance = [60 + strike, 61], 10 * COVARIANCE
     options = standing_still(contract_of(payoff="spread"), prices, strike)
-    call = closed_forms.kirk(*doubles(np.multiply(prices, [1, -1]), strike, variance))
-    middle = np.log(call.forward / call.strike) / call.volatility
-    deltas = norm.cdf(middle + call.volatility * closed_forms.kirk_tilts(call, variance)) * [1, -1]
+    forward, paid, loadings = formulas.kirk(np.multiply(prices, [1, -1]), strike)
+    deviation = formulas.basket_volatility(loadings, variance)
+    middle = np.log(forward / paid) / deviation
+    deltas = norm.cdf(middle + deviation * formulas.kirk_tilts(loadings, variance)) * [1, -1]
     np.testing.assert_allclose(
         deltas, ClosedForm(options, variance).delta().hedges[0, 0], atol=3e-4
     )
@@ -67,7 +51,7 @@ def test_whalley_wilmott(moneyness, value):
     price, deviation = np.exp(moneyness), 0.2 * 0.1**0.5
     d1 = moneyness / deviation + deviation / 2
     gamma = norm.pdf(d1) / (price * deviation)
-    width = closed_forms.whalley_wilmott(*doubles(1e-5 * price, gamma, 1)).numpy()
+    width = formulas.whalley_wilmott(1e-5 * price, gamma, 1)
     assert np.clip(0.5, norm.cdf(d1) - width, norm.cdf(d1) + width) == pytest.approx(
         value, abs=1e-4
     )
@@ -91,10 +75,10 @@ def test_whalley_wilmott(moneyness, value):
 def test_formulas_replicate_on_their_own_law(walk, settings, strike, name):
     contract = contract_of(walk.returns, **settings)
     count = len(contract.assets)
-    paths = walk.paths(8000, 20)[..., :count].swapaxes(0, 1)
-    options = Options(contract, paths, np.full(8000, strike))
+    paths = walk.paths(8000, 20)[..., :count]
+    options = Sales(contract, paths, np.full(8000, strike))
     outcome = ClosedForm(options, COVARIANCE[:count, :count]).delta()
-    assert formula_name(contract) == name
+    assert contract.formula == name
     assert abs(outcome.error.mean()) < 0.01 * outcome.premium.mean()
     assert rms(outcome.error) < 0.3 * outcome.premium.mean()
 

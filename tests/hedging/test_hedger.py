@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import export
-from tests.battery import check_export, check_keras_round_trip
+from tests.battery import assert_same_reply, check_export, check_keras_round_trip
 from tests.hedging.markets import GBM, HISTORY, HORIZON, RecentVolatility, quote, train
 from zoo.errors import UserError
 from zoo.hedging import HEDGER, backtest
@@ -27,7 +27,7 @@ def test_the_backtest_python_and_the_export_give_the_same_hedges(costly, tmp_pat
             position=position,
         )
         hedges.append(position[0])
-    np.testing.assert_allclose(result.outcomes[HEDGER].hedges[:, 0, 0], hedges, atol=1e-6)
+    np.testing.assert_allclose(result.outcomes[HEDGER].hedges[0, :, 0], hedges, atol=1e-6)
     np.testing.assert_allclose(result.hedges["hedge_gas"][:HORIZON], hedges, atol=1e-6)
 
 
@@ -72,6 +72,20 @@ def test_a_position_inside_the_band_is_kept(costly):
     hedge, premium = quote(costly, position=0.5)
     assert hedge == 0.5
     assert premium < quote(costly)[1]
+
+
+def test_a_band_that_a_limit_closes_still_has_a_premium(costly):
+    hedge, premium = quote(costly, strike=0.5)
+    assert hedge == pytest.approx(0.85)
+    assert 0.5 < premium < 0.55
+
+
+def test_keras_calls_give_the_signatures_answer(costly):
+    request, lines = costly.example_inputs(), []
+    for reply in (costly(request), costly.predict(request, verbose=0)):
+        assert_same_reply(reply, costly.serve(**request))
+    costly.summary(print_fn=lambda line, **_: lines.append(line))
+    assert "policy" in "".join(lines)
 
 
 def test_the_average_counts_from_the_first_fixing(asian):

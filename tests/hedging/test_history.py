@@ -73,9 +73,9 @@ def test_price_differences_lose_a_stray_print_and_keep_all_else(xp):
     kinds = np.array([False, False])
     np.testing.assert_array_equal(mended(walk, kinds, 0.0, xp), walk)
     history = walk + 2
-    assert not may_need_mending(history, xp)
+    assert not may_need_mending(history, kinds, xp)
     history[:, 40, 0] = -4
-    assert may_need_mending(history, xp)
+    assert may_need_mending(history, kinds, xp)
     result = np.asarray(mended(history, kinds, 0.0, xp))
     np.testing.assert_array_equal(result[..., 1], history[..., 1])
     np.testing.assert_allclose(result[:, 41:], history[:, 41:], atol=1e-5)

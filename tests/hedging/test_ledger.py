@@ -4,15 +4,15 @@ import pytest
 from tests.hedging.markets import contract_of
 from zoo.errors import UserError
 from zoo.hedging import HedgerConfig
-from zoo.hedging.strategies import Options, follow
+from zoo.hedging.ledger import Sales
 
 
 def one_option(contract, prices, strike, lot=()):
-    return Options(contract, np.array(prices, float).reshape(len(prices), 1, -1), [strike], lot)
+    return Sales(contract, np.reshape(prices, (1, len(prices), -1)), np.array([strike]), lot)
 
 
 def holding(options, units):
-    return follow(options, np.zeros(1), lambda day, _: np.reshape(units[day], (1, -1)))
+    return options.follow(np.zeros(1), lambda day, _: np.reshape(units[day], (1, -1)))
 
 
 def test_every_trade_costs_even_below_zero():
@@ -40,12 +40,12 @@ def test_a_proxy_earns_and_pays_on_its_instrument_alone():
 )
 def test_payoffs(settings, prices, strike, payoff):
     options = one_option(contract_of(**settings), prices, strike)
-    assert follow(options, np.zeros(1), lambda _, held: held).pnl == pytest.approx(-payoff)
+    assert options.follow(np.zeros(1), lambda _, held: held).pnl == pytest.approx(-payoff)
 
 
 def test_the_average_counts_todays_fixing():
     options = one_option(contract_of(payoff="asian", averaging_days=3), [99, 98, 10, 20, 60], 0.0)
-    assert options.averages.ravel().tolist() == [0, 0, 10, 15, 30]
+    assert options.averages.ravel().tolist() == [99, 98, 10, 15, 30]
 
 
 def test_lots_stay_within_the_limits():
@@ -58,7 +58,7 @@ def test_lots_stay_within_the_limits():
     ("settings", "message"),
     [
         ({"underlying": "oil"}, "Choose from gas, coal"),
-        ({"underlying": ("gas", "coal")}, "use --payoff=spread"),
+        ({"underlying": ("gas", "coal")}, "use `payoff=spread`"),
         ({"payoff": "spread", "weights": (1, -2, -0.4)}, "one weight for each"),
         ({"instruments": ("gas", "gas")}, "twice"),
         ({"cost_rate": (0.1, 0.1)}, "one for each of gas"),

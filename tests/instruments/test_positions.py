@@ -5,7 +5,8 @@ import pytest
 
 from tests.market.files import write
 from zoo.errors import UserError
-from zoo.instruments import read_positions, read_trades
+from zoo.instruments import read_positions
+from zoo.instruments.trades import read_trades
 from zoo.market import Prices
 
 PRICES = Prices.from_levels(

@@ -10,7 +10,7 @@ import dataclasses
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,15 +23,14 @@ from zoo.config import setting
 from zoo.generators import fit_generator
 from zoo.generators.gbm.config import GbmConfig
 from zoo.hedging import HEDGER, HedgerConfig, backtest, fit_hedger
+from zoo.hedging.backtesting import run_hedger
+from zoo.hedging.baselines import ClosedForm
 from zoo.hedging.contract import Contract
+from zoo.hedging.ledger import Outcome, Sales
 from zoo.hedging.scenarios import draw_scenarios
 from zoo.market import Prices, demo_prices
 from zoo.model import Model
 from zoo.stats.risk import entropic_risk, expected_shortfall
-
-if TYPE_CHECKING:
-    from zoo.hedging.baselines import ClosedForm
-    from zoo.hedging.strategies import Outcome
 
 STRIKES = (0.8, 0.9, 1.0, 1.1, 1.25)
 LIVES = (5, 30)
@@ -53,14 +52,11 @@ class KnownMarket:
     def fitted_to(cls, prices: Prices, paths: int) -> "KnownMarket":
         return cls(prices, fit_generator(GbmConfig(), prices), paths)
 
-    def hedge(self, hedger: Model, moneyness: float, days: int) -> tuple["Outcome", "ClosedForm"]:
+    def hedge(self, hedger: Model, moneyness: float, days: int) -> tuple[Outcome, ClosedForm]:
         """Returns the hedger's outcome on new paths, and the closed form at the true covariance.
 
         Each price starts at 1. An exchange option's second leg starts at `moneyness` instead.
         """
-        from zoo.hedging.baselines import ClosedForm
-        from zoo.hedging.strategies import Options, run_hedger
-
         contract = Contract.from_card(hedger.card)
         drawn = draw_scenarios(
             self.gbm,
@@ -71,10 +67,10 @@ class KnownMarket:
             count=self.paths,
             seed=2**40,
         )
-        is_exchange = contract.payoff == "spread"
+        is_exchange = len(contract.underlying) == 2
         rebase = ([1, moneyness] if is_exchange else 1.0) / drawn.paths[:, :1].astype(float)
         strikes = np.full(self.paths, 0.0 if is_exchange else moneyness)
-        options = Options(contract, (drawn.paths * rebase).swapaxes(0, 1), strikes)
+        options = Sales(contract, drawn.paths * rebase, strikes)
         moves = self.prices.select(contract.assets).moves(contract.returns)
         outcome = run_hedger(hedger, options, drawn.histories[drawn.starts] * rebase)
         return outcome, ClosedForm(options, moves.T @ moves / len(moves))

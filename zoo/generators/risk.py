@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from zoo.cards import GeneratorCard
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.generators.config import SampleConfig
@@ -84,7 +85,7 @@ def measure_risk(
     counts from today's unshocked prices. A replay has one outcome, so it gives `mean_loss` at its
     end and `worst_loss` along the way.
     """
-    config, assets = config or RiskConfig(), model.card["assets"]
+    config, assets = config or RiskConfig(), GeneratorCard.of(model.card).assets
     history, held = current_history(model, prices), _by_asset(positions, assets, "positions")
     prices, is_log = prices.select(assets), np.array(return_kinds(model, prices)) == "log"
     today = history[0, -1].astype(float)

@@ -1,16 +1,18 @@
 """The classical hedges that a deep hedger has to beat."""
 
 import dataclasses
+import functools
 
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 
-from zoo.hedging import closed_forms, ledger
-from zoo.hedging.contract import Contract
-from zoo.hedging.strategies import Options, Outcome, follow
-from zoo.stats.volatility import ewma_variance, fit_garch, garch_variance
+from zoo.hedging.ledger import Outcome, Sales
+from zoo.instruments import Market
+from zoo.instruments.options import BACHELIER
+from zoo.pricing.formulas import TINY, slopes, whalley_wilmott
+from zoo.stats.volatility import fit_garch, garch_variance
 
+EWMA_DECAY = 0.94
 TRAILING_DAYS = 252
 
 
@@ -23,16 +25,10 @@ def covariance_forecasts(moves: np.ndarray, training: np.ndarray) -> dict[str, n
     constant = training.T @ training / len(training)
     variances = np.diag(constant)
     first, second = np.indices((count, count)).reshape(2, -1)
-    # A covariance is a quarter of the variance of a sum less that of a difference.
-    of_sum, of_difference = (
-        ewma_variance(
-            moves[:, first] + sign * moves[:, second],
-            variances[first] + variances[second] + 2 * sign * constant.ravel(),
-        )
-        for sign in (1, -1)
-    )
-    ewma = ((of_sum - of_difference) / 4).reshape(-1, count, count)
     products = pd.DataFrame(moves[:, first] * moves[:, second])
+    from_training = pd.DataFrame(np.vstack([constant.ravel(), products]))
+    ewma = from_training.ewm(alpha=1 - EWMA_DECAY, adjust=False).mean().to_numpy()
+    ewma = ewma.reshape(-1, count, count)
     trailing = products.rolling(TRAILING_DAYS, min_periods=1).mean().to_numpy()
     trailing = np.concatenate([constant[None], trailing.reshape(-1, count, count)])
     scales = np.sqrt(garch_variance(moves, fit_garch(training), variances) / variances)
@@ -44,96 +40,78 @@ def covariance_forecasts(moves: np.ndarray, training: np.ndarray) -> dict[str, n
     }
 
 
-def formula_name(contract: Contract) -> str:
-    if not contract.is_lognormal or len(contract.underlying) > 2:
-        return "Bachelier"
-    return {"spread": "Kirk", "asian": "Turnbull-Wakeman"}.get(contract.payoff, "Black-76")
-
-
 @dataclasses.dataclass(frozen=True)
 class ClosedForm:
-    """The contract's formula on each date of each option, and the hedges that follow from it.
+    """The option's formula on each date of each sale, and the hedges that follow from it.
 
     Attributes:
-        covariance: Of the next daily moves, `[days, options, assets, assets]` or any shape that
+        covariance: Of the next daily moves, `[options, days, assets, assets]` or any shape that
             broadcasts to it.
     """
 
-    options: Options
+    sales: Sales
     covariance: np.ndarray
 
     def delta(self) -> Outcome:
         """Holds the formula's delta, and for an asset that is not traded its regression beta."""
-        prices = tf.constant(self.options.paths[:-1])
-        values, deltas = self._values_and_deltas(prices)
-        hedges = np.einsum("...a,...ai->...i", deltas, self._betas())
-        return follow(self.options, values[0].numpy(), lambda day, _: hedges[day])
+        return self._within(0.0)
 
     def whalley_wilmott(self, aversion: float) -> Outcome:
         """Trades only to the edge of a band around the delta. `aversion` is per unit of notional.
 
         With several assets, gamma squared is the variance of the target over the instrument's.
         """
-        options, prices = self.options, tf.constant(self.options.paths[:-1])
-        with tf.GradientTape(persistent=True) as tape:
-            tape.watch(prices)
-            values, deltas = self._values_and_deltas(prices)
-            each = tf.unstack(deltas, axis=-1)
-        hessian = np.stack([tape.gradient(delta, prices) for delta in each], -1)
-        betas, covariance = self._betas(), self._price_covariance()
-        slopes = hessian @ betas
-        targets = np.einsum("...ai,...ab,...bi->...i", slopes, covariance, slopes)
-        own = np.einsum("...aa->...a", covariance)[..., options.contract.traded]
-        widths = closed_forms.whalley_wilmott(
-            ledger.unit_costs(options.contract, prices),
-            np.sqrt(np.maximum(targets, 0) / (own + closed_forms.TINY**2)),
-            aversion / options.notionals[:, None],
-        ).numpy()
-        hedges = np.einsum("...a,...ai->...i", deltas, betas)
-        lower, upper = hedges - widths, hedges + widths
-        return follow(
-            options, values[0].numpy(), lambda day, held: np.clip(held, lower[day], upper[day])
+        contract, prices = self.sales.contract, self._market.prices
+        gammas = slopes(self._deltas, prices, self._bumps) @ self._betas
+        targets = np.einsum("...ai,...ab,...bi->...i", gammas, self._price_covariance, gammas)
+        own = np.einsum("...aa->...a", self._price_covariance)[..., contract.traded]
+        gamma = np.sqrt(np.maximum(targets, 0) / (own + TINY**2))
+        per_money = aversion / self.sales.notionals[:, None, None]
+        return self._within(whalley_wilmott(contract.unit_costs(prices), gamma, per_money))
+
+    def _within(self, width: np.ndarray | float) -> Outcome:
+        prices = self._market.prices
+        hedges = np.einsum("...a,...ai->...i", self._deltas(prices), self._betas)
+        lower, upper = hedges - width, hedges + width
+        return self.sales.follow(
+            self._values(prices)[:, 0], lambda day, held: held.clip(lower[:, day], upper[:, day])
         )
 
-    def _values_and_deltas(self, prices: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        with tf.GradientTape() as tape:
-            tape.watch(prices)
-            values = self._values(prices)
-        return values, tape.gradient(values, prices)
+    def _values(self, prices: np.ndarray) -> np.ndarray:
+        option = self.sales.contract.option(self.sales.strikes[:, None])
+        return option.value(self._market._replace(prices=prices))
 
-    def _values(self, prices: tf.Tensor) -> tf.Tensor:
-        options, contract = self.options, self.options.contract
-        days_left = np.arange(options.days, 0, -1)
-        fixings = np.minimum(days_left, contract.averaging_days)
-        days, fixings_left = (tf.constant(x[:, None], tf.float64) for x in (days_left, fixings))
-        weights, strike = ledger.unfixed_part(
-            contract, options.strikes, fixings_left, options.averages[:-1]
-        )
-        root_time = tf.sqrt(closed_forms.averaging_time(days, fixings_left))
-        if formula_name(contract) == "Bachelier":
-            deviation = (
-                closed_forms.basket_volatility(weights, self._price_covariance()) * root_time
-            )
-            return closed_forms.bachelier(tf.reduce_sum(weights * prices, -1), strike, deviation)
-        forward, strike, volatility, _ = closed_forms.kirk(
-            weights * prices, strike, self.covariance
-        )
-        deviation = volatility * root_time
-        if contract.payoff == "asian":
-            by_date = zip(tf.unstack(volatility), days_left.tolist(), fixings.tolist(), strict=True)
-            deviation = tf.stack([closed_forms.turnbull_wakeman(*date) for date in by_date])
-        return closed_forms.black(forward, strike, deviation)
+    def _deltas(self, prices: np.ndarray) -> np.ndarray:
+        return slopes(self._values, prices, self._bumps)
 
+    @functools.cached_property
+    def _market(self) -> Market:
+        sales, contract, prices = self.sales, self.sales.contract, self.sales.paths[:, :-1]
+        return Market(
+            prices,
+            self.covariance,
+            steps_left=np.arange(sales.days, 0, -1),
+            average=sales.averages[:, :-1],
+            is_lognormal=contract.formula != BACHELIER,
+            scale=contract.move_units(prices) * np.ones_like(prices),
+        )
+
+    @functools.cached_property
     def _price_covariance(self) -> np.ndarray:
-        units = ledger.move_units(
-            self.options.contract, tf.constant(self.options.paths[:-1])
-        ).numpy()
-        return units[..., :, None] * self.covariance * units[..., None, :]
+        scale = self._market.scale
+        return scale[..., :, None] * self.covariance * scale[..., None, :]
 
+    @functools.cached_property
+    def _bumps(self) -> np.ndarray:
+        """A thousandth of a day's move, and enough to outlast rounding if there is none."""
+        moves = np.sqrt(np.abs(np.einsum("...aa->...a", self._price_covariance)))
+        return 1e-3 * moves + 1e-7 * np.abs(self._market.prices) + TINY
+
+    @functools.cached_property
     def _betas(self) -> np.ndarray:
-        """Returns the units of each instrument that best stand in for each asset."""
-        contract = self.options.contract
+        """The units of each instrument that best stand in for each asset."""
+        contract = self.sales.contract
         if not contract.is_proxy:
             return np.eye(len(contract.assets))[:, contract.traded]
-        with_traded = self._price_covariance()[..., contract.traded]
+        with_traded = self._price_covariance[..., contract.traded]
         return with_traded @ np.linalg.pinv(with_traded[..., contract.traded, :], hermitian=True)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.hedging.contract import Contract, per_instrument
 from zoo.hedging.history import stray_moves
-from zoo.hedging.requests import ask, in_lots, todays_request
-from zoo.instruments import Trades, read_trades
+from zoo.hedging.ledger import in_lots
+from zoo.hedging.requests import ask, todays_request
+from zoo.instruments.trades import Trades, read_trades
 from zoo.market.prices import Prices
 from zoo.market.split import parse_date
 from zoo.model import Model
@@ -75,15 +77,17 @@ def read_book(
     trades = read_trades(source, hints=hints, needs_side=True)
     if len(trades.terms) > MAX_OPTIONS:
         raise UserError(f"The book has over {MAX_OPTIONS:,} rows. Add up rows with the same terms.")
-    _require_own_options(trades, Contract.from_card(card))
+    card, contract = HedgerCard.of(card), Contract.from_card(card)
+    _require_own_options(trades, contract)
     today = prices.dates[-1]
-    days_left = _steps_to(trades.terms["expiry"], prices.dates, holidays)
+    options = contract.option(expiry=trades.terms["expiry"].to_numpy())
+    days_left = options.steps_left(today, _calendar(prices.dates, holidays))
     why = pd.Series("", trades.terms.index).mask(days_left < 1, "expired")
     why = why.mask(trades.traded_after(today), "not yet traded")
     trades.refuse(
-        (days_left > card["horizon"]) & (why == ""),
+        (days_left > card.horizon) & (why == ""),
         "expiry",
-        f"That is over {card['horizon']} steps after the last price, of {today:%Y-%m-%d}. Train "
+        f"That is over {card.horizon} steps after the last price, of {today:%Y-%m-%d}. Train "
         "with a longer `horizon`, or give today's prices.",
     )
     if (why != "").all():
@@ -92,23 +96,16 @@ def read_book(
             f"{today:%Y-%m-%d}, the date of the last price. Give that day's book."
         )
     book = trades.terms.assign(sold=-trades.terms["quantity"] + 0.0, days_left=days_left)
-    taken = [*_COLUMNS, *_RESULTS, *(f"hedge_{name}" for name in card["instruments"])]
+    taken = [*_COLUMNS, *_RESULTS, *(f"hedge_{name}" for name in card.instruments)]
     labels = trades.labels.rename(columns={name: f"{name} (book)" for name in taken})
     return book.filter(_COLUMNS).join(labels).assign(why=why)
 
 
-def _steps_to(expiries: pd.Series, dates: pd.DatetimeIndex, holidays: Sequence[str]) -> np.ndarray:
-    """Counts the days of the week on which the market trades, after the last of `dates`."""
-    # A stray weekend row does not make a seven-day market.
+def _calendar(dates: pd.DatetimeIndex, holidays: Sequence[str]) -> np.busdaycalendar:
+    """A stray weekend row does not make a seven-day market."""
     counts = np.bincount(dates[-SCENARIO_DAYS:].day_of_week, minlength=7)
-    return np.busday_count(
-        np.datetime64(dates[-1], "D") + 1,
-        expiries.to_numpy("datetime64[D]") + 1,
-        weekmask=counts > counts.max() / 2
-        if len(dates) >= 28
-        else (np.arange(7) < 5) | (counts > 1),
-        holidays=[parse_date("holidays", day).date() for day in holidays],
-    )
+    week = counts > counts.max() / 2 if len(dates) >= 28 else (np.arange(7) < 5) | (counts > 1)
+    return np.busdaycalendar(week, [parse_date("holidays", day).date() for day in holidays])
 
 
 def _require_own_options(trades: Trades, contract: Contract) -> None:
@@ -121,7 +118,7 @@ def _require_own_options(trades: Trades, contract: Contract) -> None:
     accepted = {
         "asset": f"(?i){legs}",
         "type": f"option|{contract.payoff}",
-        "right": "put" if contract.payoff == "put" else "call",
+        "right": contract.option().right.name.lower(),
         "exercise": "european",
     }
     for field, pattern in accepted.items():
@@ -134,7 +131,7 @@ def _require_own_options(trades: Trades, contract: Contract) -> None:
     # What was paid changes no hedge, and one underlying has one currency.
     honoured = [*accepted, "strike", "expiry", "price", "currency"]
     trades.allow(
-        honoured + ["average"] * (contract.payoff == "asian"),
+        honoured + ["average"] * contract.option().averages,
         "The model cannot take that into account. Remove the column.",
     )
 
@@ -227,7 +224,7 @@ def _one_day_risk(
         return pd.DataFrame()
     values = [_value_tomorrow(hedger, contract, request, today + change) for change in changes]
     gains = changes[:, contract.traded] @ np.transpose(list(positions.values()))
-    pnl, level = gains - ((values - premium) @ sold)[:, None], hedger.card["cvar_level"]
+    pnl, level = gains - ((values - premium) @ sold)[:, None], HedgerCard.of(hedger.card).cvar_level
     columns = {
         "position": list(positions),
         "deviation": pnl.std(0),
@@ -240,14 +237,14 @@ def _one_day_risk(
 def _value_tomorrow(
     hedger: Model, contract: Contract, request: dict[str, np.ndarray], prices: np.ndarray
 ) -> np.ndarray:
-    days_left = request["days_left"] - 1
-    fixings = np.maximum(contract.averaging_days - days_left, 1)
-    average = (request.get("average", 0) * (fixings - 1) + prices @ contract.legs) / fixings
+    days_left, option = request["days_left"] - 1, contract.option(request["strike"])
+    average = option.settlements(prices[None, None], days_left, request.get("average"))[:, 0]
+    average = np.broadcast_to(average, days_left.shape)
     history = np.vstack([request["history"][0, 1:], prices], dtype=np.float32)
     changed = {
         "history": np.broadcast_to(history, request["history"].shape),
         "days_left": np.maximum(days_left, 1),
         "average": average,
     }
-    payoff = np.maximum(contract.sign * (average - request["strike"]), 0)
-    return np.where(days_left > 0, ask(hedger, **{**request, **changed})["premium"], payoff)
+    premium = ask(hedger, **{**request, **changed})["premium"]
+    return np.where(days_left > 0, premium, option.settle(average))

@@ -4,6 +4,7 @@ import dataclasses
 
 from zoo.config import Config, setting
 from zoo.errors import UserError
+from zoo.instruments.options import PAYOFFS
 from zoo.limits import MAX_BATCH, MAX_HORIZON
 
 # Simulated dates held in memory while training, at about 100 bytes each.
@@ -15,9 +16,9 @@ YEAR_OF_PRICES = 253
 class HedgerConfig(Config):
     payoff: str = setting(
         "call",
-        "The option sold. A spread is a call on the sum of --weights times prices, and an asian "
-        "a call on the mean of the last --averaging_days prices.",
-        choices=("call", "put", "spread", "asian"),
+        "The option sold. A spread is a call on the sum of `weights` times prices, and an asian "
+        "a call on the mean of the last `averaging_days` prices.",
+        choices=tuple(PAYOFFS),
     )
     underlying: tuple[str, ...] = setting(
         (), "Assets in the payoff. By default the generator's first, or one for each weight."
@@ -36,7 +37,7 @@ class HedgerConfig(Config):
         30, "The option's longest life, in steps.", minimum=1, maximum=MAX_HORIZON
     )
     averaging_days: int = setting(
-        0, "Fixings of an asian. By default, --horizon.", minimum=0, maximum=MAX_HORIZON
+        0, "Fixings of an asian. By default, `horizon`.", minimum=0, maximum=MAX_HORIZON
     )
     cost_rate: tuple[float, ...] = setting(
         (0.0,),
@@ -122,16 +123,16 @@ class HedgerConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.averaging_days and self.payoff != "asian":
-            raise UserError("--averaging_days is for an average-price option. Add --payoff=asian.")
+        if self.averaging_days and not PAYOFFS[self.payoff].averages:
+            raise UserError("`averaging_days` is for an average-price option. Add `payoff=asian`.")
         if self.averaging_days > self.horizon:
             raise UserError(
-                f"--averaging_days is above --horizon, {self.horizon}. Raise the latter."
+                f"`averaging_days` is above `horizon`, {self.horizon}. Raise the latter."
             )
         if max(self.pool_paths, self.batch_size) * self.horizon > MAX_POOL_DATES:
             raise UserError(
-                f"--pool_paths times --horizon is above {MAX_POOL_DATES:,}. Use fewer paths, with "
-                "--fresh_paths to see more of them."
+                f"`pool_paths` times `horizon` is above {MAX_POOL_DATES:,}. Use fewer paths, with "
+                "`fresh_paths` to see more of them."
             )
 
 
@@ -147,8 +148,8 @@ class OptionConfig(Config):
         "Strike over the price on the day of sale. For a spread, 1.1 is 10% of the notional above "
         "the spread.",
     )
-    strike: float | None = setting(None, "One strike for all dates, in place of --moneyness.")
-    quantity: float = setting(1.0, "Options sold on each date, for --lot_size.", minimum=1e-9)
+    strike: float | None = setting(None, "One strike for all dates, in place of `moneyness`.")
+    quantity: float = setting(1.0, "Options sold on each date, for `lot_size`.", minimum=1e-9)
     lot_size: tuple[float, ...] = setting(
         (),
         "Units in a lot: one value, or one an instrument. By default, hedges are not rounded.",

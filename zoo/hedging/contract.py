@@ -1,25 +1,29 @@
 """The terms of an option and of its hedge, as they stand on a hedger's card."""
 
 import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from zoo.cards import HedgerCard
 from zoo.errors import UserError
+from zoo.files import plain
 from zoo.hedging.config import HedgerConfig
+from zoo.instruments import Forward
+from zoo.instruments.options import PAYOFFS, BaseOption, option_named
 from zoo.market.prices import Prices
+from zoo.pricing import Array, Namespace
 
 
 @dataclasses.dataclass(frozen=True)
 class Contract:
-    """Every payoff is a call on a weighted sum of prices: a put has negative weight and strike.
+    """Prices have a last axis with an entry for each of `assets`.
 
     Attributes:
         assets: The underlying, then the other instruments.
         returns: `log` or `difference`, for each asset.
-        averaging_days: 1 unless the payoff is `asian`.
+        averaging_days: 1 unless the option averages.
         min_position: For each instrument, or empty for no limit. So is `max_position`.
         typical_prices: Each asset's mean absolute training price, rounded. It stands for the
             price in the notional of a `difference` asset, which may be at zero.
@@ -40,25 +44,23 @@ class Contract:
     @classmethod
     def settle(cls, config: HedgerConfig, prices: Prices, returns: Sequence[str]) -> Self:
         """Fills in the defaults, given the training prices and each asset's kind of returns."""
-        is_spread = config.payoff == "spread"
-        weights = config.weights or ((1.0, -1.0) if is_spread else (1.0,))
+        kind = PAYOFFS[config.payoff]
+        weights = config.weights or kind.default_weights
         underlying = config.underlying or tuple(prices.assets[: len(weights)])
-        if len(underlying) > 1 and not is_spread:
-            raise UserError(
-                f"A {config.payoff} has one --underlying. For more, use --payoff=spread."
-            )
+        # An option on one leg refuses several.
+        kind.terms(tuple(map(Forward, underlying)), 1)
         if len(weights) != len(underlying):
             raise UserError(
-                f"The payoff has {len(weights)} --weights, but its --underlying is "
+                f"The payoff has {len(weights)} `weights`, but its `underlying` is "
                 f"{', '.join(underlying)}. Give one weight for each asset."
             )
         instruments = config.instruments or underlying
-        for flag, names in (("underlying", underlying), ("instruments", instruments)):
+        for setting, names in (("underlying", underlying), ("instruments", instruments)):
             if len(set(names)) < len(names):
-                raise UserError(f"--{flag} names an asset twice. Give each once.")
+                raise UserError(f"`{setting}` names an asset twice. Give each once.")
             if unknown := [name for name in names if name not in prices.assets]:
                 raise UserError(
-                    f"--{flag} names {unknown[0]!r}, which the generator does not simulate. "
+                    f"`{setting}` names {unknown[0]!r}, which the generator does not simulate. "
                     f"Choose from {', '.join(prices.assets)}."
                 )
         assets = tuple(dict.fromkeys(underlying + instruments))
@@ -70,9 +72,7 @@ class Contract:
             underlying=underlying,
             weights=weights,
             instruments=instruments,
-            averaging_days=config.averaging_days or config.horizon
-            if config.payoff == "asian"
-            else 1,
+            averaging_days=(config.averaging_days or config.horizon) if kind.averages else 1,
             cost_rate=per_instrument("cost_rate", config.cost_rate or (0.0,), instruments),
             min_position=per_instrument("min_position", config.min_position, instruments),
             max_position=per_instrument("max_position", config.max_position, instruments),
@@ -81,33 +81,50 @@ class Contract:
 
     @classmethod
     def from_card(cls, card: Mapping[str, Any]) -> Self:
-        if card["kind"] != "hedger":
-            raise UserError(f"The model is a {card['kind']}. Give a hedger.")
-        values: dict[str, Any] = {
-            field.name: tuple(value) if isinstance(value := card[field.name], list) else value
-            for field in dataclasses.fields(cls)
-        }
-        return cls(**values)
+        card = HedgerCard.of(card)
+        return cls(**{field.name: getattr(card, field.name) for field in dataclasses.fields(cls)})
 
     def to_card(self) -> dict[str, Any]:
-        return {key: list(v) if isinstance(v, tuple) else v for key, v in vars(self).items()}
+        return plain(vars(self))
+
+    def option(self, strike: Array = 0.0, expiry: Array = None) -> BaseOption:
+        option = option_named(self.payoff, self.underlying, self.weights, self.averaging_days)
+        return dataclasses.replace(option, strike=strike, expiry=expiry)
+
+    def of_instruments(self, values: Array, xp: Namespace = np) -> Array:
+        if self.instruments == self.assets:
+            return values
+        return xp.stack([values[..., index] for index in self.traded], -1)
+
+    def unit_costs(self, prices: Array, xp: Namespace = np) -> Array:
+        """Returns the cost of trading a unit of each instrument, which is no rebate below zero."""
+        return xp.abs(self.of_instruments(prices, xp)) * np.array(self.cost_rate)
+
+    def move_units(self, prices: Array, xp: Namespace = np) -> Array:
+        """Returns the price change that a move of 1 stands for: the price, for a `log` asset."""
+        return xp.abs(prices) if self.is_log.all() else xp.where(self.is_log, xp.abs(prices), 1.0)
+
+    def notional(self, prices: np.ndarray) -> np.ndarray:
+        """Returns the value of the largest leg, which errors and aversion are measured against."""
+        sizes = np.where(self.is_log, prices, self.typical_prices)
+        return np.max(sizes * (np.abs(self.legs) if self.legs.any() else 1.0), -1)
 
     def position(self, units: Sequence[float]) -> np.ndarray:
         """Returns the units held of each instrument: none, unless they are given."""
         if len(units) not in (0, len(self.instruments)):
             raise UserError(
-                f"--position takes one value for each of {', '.join(self.instruments)}."
+                f"`position` takes one value for each of {', '.join(self.instruments)}."
             )
         return np.array(units, float) if len(units) else np.zeros(len(self.instruments))
 
     @property
-    def sign(self) -> float:
-        return -1.0 if self.payoff == "put" else 1.0
+    def formula(self) -> str:
+        return self.option().formula(self.is_lognormal)
 
     @property
     def legs(self) -> np.ndarray:
         """The weight of each asset in the underlying, which is 0 for a proxy."""
-        return np.pad(np.array(self.weights, float), (0, len(self.assets) - len(self.weights)))
+        return self.option().weights(len(self.assets))
 
     @property
     def traded(self) -> list[int]:
@@ -132,12 +149,14 @@ class Contract:
 
     @property
     def limits(self) -> tuple[np.ndarray, np.ndarray]:
-        unlimited = np.full(len(self.instruments), math.inf)
+        unlimited = np.full(len(self.instruments), np.inf)
         return np.array(self.min_position or -unlimited), np.array(self.max_position or unlimited)
 
 
-def per_instrument(flag: str, values: Sequence[float], names: Sequence[str]) -> tuple[float, ...]:
+def per_instrument(
+    setting: str, values: Sequence[float], names: Sequence[str]
+) -> tuple[float, ...]:
     """Repeats a single value for each instrument."""
     if len(values) not in (0, 1, len(names)):
-        raise UserError(f"--{flag} takes one value, or one for each of {', '.join(names)}.")
+        raise UserError(f"`{setting}` takes one value, or one for each of {', '.join(names)}.")
     return tuple(map(float, values)) * (len(names) if len(values) == 1 else 1)

@@ -4,12 +4,16 @@ import dataclasses
 
 import numpy as np
 import tensorflow as tf
+from keras import ops
 
-from zoo.hedging import ledger
 from zoo.hedging.config import HedgerConfig
 from zoo.hedging.contract import Contract
+from zoo.hedging.features import describe, with_position, within
+from zoo.hedging.ledger import flows
 from zoo.hedging.objectives import risk_loss
-from zoo.hedging.policy import Policy, Tensors, within
+from zoo.hedging.policy import Policy
+from zoo.hedging.quotes import Quotes
+from zoo.signature import Tensors
 from zoo.training.recurrence import State, differentiable_scan
 from zoo.training.xla import in_memory
 
@@ -36,18 +40,18 @@ class Episodes:
         paths, notional = batch["paths"], batch["notional"]
         strike, sold, live = self._sell(paths, batch["daily_move"], draws)
         strike = in_memory(strike)
-        average = ledger.running_average(contract, paths)[:-1]
-        frame = policy.frame(batch, self.covariance, paths[:-1], strike, self.days_left, average)
-        payoff = ledger.payoff(contract, paths, strike)
+        features = describe(contract, batch, self.covariance, paths[:-1], strike, self.days_left)
+        payoff = contract.option(strike).payoff(tf.transpose(paths, [1, 0, 2]), ops)
         unit = batch["daily_move"] + 1e-4 * notional
 
         def at_sale(values: tf.Tensor) -> tf.Tensor:
             return values[0] if sold is None else tf.reduce_sum(values * sold, 0)
 
         with tf.GradientTape() as tape:
-            outputs, hedges = self._hedge(frame, live)
-            amounts = policy.premiums(frame, outputs, tf.pad(hedges[:-1], [[1, 0], [0, 0], [0, 0]]))
-            gains, costs, _ = ledger.flows(contract, paths, hedges)
+            outputs, hedges = self._hedge(features, live)
+            held = tf.pad(hedges[:-1], [[1, 0], [0, 0], [0, 0]])
+            amounts = Quotes(contract, config.closed_form, features, outputs).premiums(held)
+            gains, costs, _ = flows(contract, paths, hedges, ops)
             net = gains - costs if contract.has_costs else gains
             pnl = tf.reduce_sum(net, 0) - payoff
             first = tf.nest.map_structure(at_sale, amounts)
@@ -74,7 +78,7 @@ class Episodes:
         """
         contract, config = self.contract, self.config
         reach = daily_move * (config.strike_range * np.sqrt(self.days_left))
-        strikes = ledger.basket(contract, paths[:-1]) + draws[0] * reach
+        strikes = contract.option().level(paths[:-1], ops) + draws[0] * reach
         if not contract.has_costs:
             return strikes[0], None, None
         # Half are sold late, to learn how much of a short-lived option is worth hedging at all.
@@ -83,36 +87,38 @@ class Episodes:
         sold, live = tf.cast(tf.equal(age, 0), tf.float32), tf.cast(age >= 0, tf.float32)
         return tf.reduce_sum(strikes * sold, 0), sold, live
 
-    def _hedge(self, frame: Tensors, live: tf.Tensor | None) -> tuple[Tensors, tf.Tensor]:
+    def _hedge(self, features: Tensors, live: tf.Tensor | None) -> tuple[Tensors, tf.Tensor]:
         """Returns the network's outputs and the hedge on every date."""
-        policy, flat = self.policy, tf.zeros_like(frame["unit_costs"][0])
-        frame = frame if live is None else {**frame, "live": live[..., None]}
+        policy, flat = self.policy, tf.zeros_like(features["unit_costs"][0])
+        features = features if live is None else {**features, "live": live[..., None]}
 
-        def band(frame: Tensors, outputs: Tensors) -> tuple[tf.Tensor, ...]:
-            edges = policy.band(frame, outputs)
-            return edges if live is None else tuple(edge * frame["live"] for edge in edges)
+        def band(features: Tensors, outputs: Tensors) -> tuple[tf.Tensor, ...]:
+            edges = Quotes(self.contract, self.config.closed_form, features, outputs).band()
+            return edges if live is None else tuple(edge * features["live"] for edge in edges)
 
         if not self.config.position_input:
-            outputs = policy.network(frame, None)
-            edges = band(frame, outputs)
+            outputs = policy.call(features["inputs"])
+            edges = band(features, outputs)
             if live is None:
                 return outputs, edges[0]
             return outputs, tf.scan(lambda held, edge: within(held, *edge), edges, flat)
 
         # Each step of the scan sees the tensors of one date, and gives `[values, options]`.
-        dates = {name: value[:, None] for name, value in frame.items() if name != "inputs"}
+        dates = {name: value[:, None] for name, value in features.items() if name != "inputs"}
 
         def trade(inputs: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
             held, date = state
             row = tf.cast(date, tf.int32)
             today = in_memory({name: values[row] for name, values in dates.items()})
-            outputs = policy.network({**today, "inputs": inputs[:, None]}, held)
+            outputs = policy.call(
+                with_position(self.contract, {**today, "inputs": inputs[:, None]}, held)
+            )
             lower, upper = band(today, outputs)
             hedge = lower if live is None else within(held, lower, upper)
             rows = [tf.transpose(values[0]) for values in (*outputs.values(), hedge)]
             return tf.concat(rows, 0), [hedge, date + 1]
 
-        inputs, start = tf.transpose(frame["inputs"], [1, 0, 2]), [flat[None], tf.constant(0.0)]
+        inputs, start = tf.transpose(features["inputs"], [1, 0, 2]), [flat[None], tf.constant(0.0)]
         rows = differentiable_scan(trade, inputs, start, policy.weights)
         names, sizes = zip(*policy.heads, strict=True)
         *outputs, hedges = tf.split(tf.transpose(rows, [0, 2, 1]), [*sizes, -1], 2)

@@ -8,9 +8,11 @@ import tensorflow as tf
 
 from zoo.hedging.config import HedgerConfig
 from zoo.hedging.contract import Contract
+from zoo.hedging.features import describe, with_position, within
 from zoo.hedging.history import may_need_mending, mended
 from zoo.hedging.market_state import MarketState
-from zoo.hedging.policy import Policy, within
+from zoo.hedging.policy import Policy
+from zoo.hedging.quotes import Quotes
 from zoo.signature import Rule, ServedModel, Tensors
 
 # Squares of larger or smaller prices would not fit in float32.
@@ -43,7 +45,7 @@ class Hedger(ServedModel):
     ) -> None:
         super().__init__(name=name)
         self.mends_history = mends_history
-        self.contract = Contract.from_card({"kind": self.kind, **contract})
+        self.contract = Contract.from_card(contract)
         self.settings = HedgerConfig(**settings)
         self.market = MarketState(
             self.contract, self.settings.history_length, self.settings.horizon
@@ -74,7 +76,7 @@ class Hedger(ServedModel):
             "strike": [None],
             "days_left": [None],
             "position": [None, len(contract.instruments)],
-            **({"average": [None]} if contract.payoff == "asian" else {}),
+            **({"average": [None]} if contract.option().averages else {}),
         }
         return {
             name: tf.TensorSpec(shape, tf.int32 if name == "days_left" else tf.float32, name)
@@ -97,25 +99,23 @@ class Hedger(ServedModel):
             (
                 tf.reduce_all(history[:, -1] >= floor),
                 "the last price in history must be above zero for an asset with log returns; "
-                "train the generator with --returns=difference",
+                "train the generator with `returns=difference`",
             ),
         ]
 
     def answer(self, **inputs: tf.Tensor) -> Tensors:
-        history, position = inputs["history"], inputs["position"][None]
-        days_left = inputs["days_left"][None]
-        frame = self.policy.frame(
-            self.market.read(self._mended(history), days_left),
-            self.market.covariance.value,
-            history[None, :, -1],
-            inputs["strike"],
-            days_left,
-            inputs.get("average"),
-        )
-        outputs = self.policy.network(frame, position)
-        lower, upper = self.policy.band(frame, outputs)
-        hedge = within(position, lower, upper) if self.contract.has_costs else lower
-        premium = self.policy.premiums(frame, outputs, position)["premium"]
+        contract, history = self.contract, inputs["history"]
+        position, days_left = inputs["position"][None], inputs["days_left"][None]
+        state = {**inputs, **self.market(self._mended(history), days_left)}
+        covariance, today = self.market.covariance.value, history[None, :, -1]
+        features = describe(contract, state, covariance, today, inputs["strike"], days_left)
+        if self.settings.position_input:
+            features["inputs"] = with_position(contract, features, position)
+        outputs = self.policy(features["inputs"])
+        quotes = Quotes(contract, self.settings.closed_form, features, outputs)
+        lower, upper = quotes.band()
+        hedge = within(position, lower, upper) if contract.has_costs else lower
+        premium = quotes.premiums(position)["premium"]
         # Far out of the money, rounding can leave a difference of two terms just below zero.
         return {"hedge": hedge[0], "premium": tf.nn.relu(premium[0])}
 
@@ -123,7 +123,7 @@ class Hedger(ServedModel):
         if not self.mends_history or self.settings.history_length == 1:
             return history
         return tf.cond(
-            may_need_mending(history, keras.ops),
+            may_need_mending(history, self.contract.is_log, keras.ops),
             lambda: mended(history, self.contract.is_log, self.market.volatilities(), keras.ops),
             lambda: history,
         )

@@ -1,16 +1,15 @@
 """Keeps what is no market move out of the history that a hedger reads its volatility from.
 
 One print at or near zero, as WTI's in April 2020, would swamp a year's average of squares, and a
-stretch with no quotes would pass for a calm market. `xp` is `numpy` or `keras.ops`.
+stretch with no quotes would pass for a calm market.
 """
 
 from collections.abc import Sequence
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 
 from zoo.market.prices import Prices
+from zoo.pricing import Array, Namespace
 
 # Thin forwards go four days without a change; ten is no longer a market.
 FLAT_DAYS = 10
@@ -19,17 +18,18 @@ STRAY = 10.0
 # Fewer say nothing about a volatility.
 FEWEST_MOVES = 5
 
-Array = Any
 
-
-def may_need_mending(history: Array, xp: ModuleType = np) -> Array:
+def may_need_mending(history: Array, is_log: np.ndarray, xp: Namespace = np) -> Array:
     """A quick test of `[batch, dates, assets]`, which is true whenever `mended` changes any."""
-    last, half = history[:, FLAT_DAYS:], FLAT_DAYS // 2
-    is_flat = xp.equal(last, history[:, :-FLAT_DAYS]) & xp.equal(last, history[:, half:-half])
-    return xp.any(is_flat) | xp.any(STRAY * history[:, :-1] <= xp.abs(history[:, 1:]))
+    # A flat stretch holds three of these dates in a row.
+    few = history[:, :: FLAT_DAYS // 3]
+    is_flat = xp.equal(few[:, 2:], few[:, 1:-1]) & xp.equal(few[:, 2:], few[:, :-2])
+    if not is_log.all():
+        return xp.any(is_flat) | xp.any(stray_moves(history, is_log, xp))
+    return xp.any(is_flat) | xp.any(STRAY * xp.min(history, 1) <= xp.max(history, 1))
 
 
-def stray_moves(history: Array, is_log: np.ndarray, xp: ModuleType = np) -> Array:
+def stray_moves(history: Array, is_log: np.ndarray, xp: Namespace = np) -> Array:
     """Marks the moves into and out of a stray print, or any price with no logarithm."""
     before, after = history[:, :-1], history[:, 1:]
     sizes, around = xp.abs(after - before), xp.minimum(before[:, :-1], after[:, 1:])
@@ -50,7 +50,7 @@ def clean_moves(prices: Prices, kinds: Sequence[str]) -> np.ndarray:
     return np.where(is_log | stray, np.log(ratios), levels - previous)
 
 
-def mended(history: Array, is_log: np.ndarray, typical: Array, xp: ModuleType = np) -> Array:
+def mended(history: Array, is_log: np.ndarray, typical: Array, xp: Namespace = np) -> Array:
     """Replaces stray and unquoted moves by the asset's other moves, the latest first.
 
     Today's price stays, and so does every series that has no such move.

@@ -1,90 +1,102 @@
-"""What the seller of an option pays and earns. Training and backtests share it.
+"""What the seller of an option pays and earns, in training and in backtests alike."""
 
-Dates come first: `paths` is `[N + 1, options, assets]` and `hedges` is `[N, options, instruments]`.
-"""
-
-from typing import NamedTuple
+import dataclasses
+from collections.abc import Callable, Sequence
 
 import numpy as np
-import tensorflow as tf
 
 from zoo.hedging.contract import Contract
+from zoo.pricing import Array, Namespace
 
 
-class Flows(NamedTuple):
-    """Money on each of the N dates, `[N, options]`. The last date also closes the position."""
+def flows(
+    contract: Contract, paths: Array, hedges: Array, xp: Namespace = np
+) -> tuple[Array, Array, Array]:
+    """Books a strategy that starts and ends with no position. Dates come first, for speed.
 
-    gains: tf.Tensor
-    costs: tf.Tensor
-    turnover: tf.Tensor
+    Args:
+        paths: `[N + 1, options, assets]`.
+        hedges: `[N, options, instruments]`.
 
+    Returns:
+        Gains, costs and turnover, `[N, options]`. The last date also closes the position.
+    """
+    prices = contract.of_instruments(paths, xp)
+    held = xp.pad(hedges, [[1, 1], [0, 0], [0, 0]])
+    trades = xp.abs(held[1:] - held[:-1])
 
-def basket(contract: Contract, prices: tf.Tensor) -> tf.Tensor:
-    """Returns the price of the underlying, from prices `[..., assets]`."""
-    return tf.reduce_sum(prices * contract.legs, -1)
+    def by_date(amounts: Array) -> Array:
+        totals = xp.sum(amounts, -1)
+        return xp.concatenate([totals[:-2], totals[-2:-1] + totals[-1:]], 0)
 
-
-def move_units(contract: Contract, prices: tf.Tensor) -> tf.Tensor:
-    """Returns the price change that a move of 1 stands for: the price itself for a `log` asset."""
-    return _where_log(contract, tf.abs(prices), 1.0)
-
-
-def notional(contract: Contract, prices: tf.Tensor) -> tf.Tensor:
-    """Returns the value of the largest leg, which errors and risk aversion are measured against."""
-    sizes = _where_log(contract, prices, np.array(contract.typical_prices))
-    return tf.reduce_max(sizes * (np.abs(contract.legs) if contract.legs.any() else 1.0), -1)
-
-
-def _where_log(contract: Contract, values: tf.Tensor, otherwise: np.ndarray | float) -> tf.Tensor:
-    if contract.is_log.all():
-        return values
-    return tf.where(contract.is_log, values, tf.constant(otherwise, values.dtype))
+    gains = xp.sum(hedges * (prices[1:] - prices[:-1]), -1)
+    return gains, by_date(trades * contract.unit_costs(paths, xp)), by_date(trades * xp.abs(prices))
 
 
-def of_instruments(contract: Contract, values: tf.Tensor) -> tf.Tensor:
-    if contract.instruments == contract.assets:
-        return values
-    return tf.stack([values[..., index] for index in contract.traded], -1)
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    """Money for each option. `pnl` is the gains less costs and payoff, before the premium."""
+
+    hedges: np.ndarray
+    premium: np.ndarray
+    pnl: np.ndarray
+    costs: np.ndarray
+    turnover: np.ndarray
+
+    @property
+    def error(self) -> np.ndarray:
+        return self.premium + self.pnl
 
 
-def running_average(contract: Contract, paths: tf.Tensor) -> tf.Tensor:
-    """Returns the mean of the fixings up to each date, `[N + 1, options]`: 0 before the first."""
-    days_left = np.arange(paths.shape[0])[::-1, None]
-    fixed = np.maximum(contract.averaging_days - days_left, 0)
-    return tf.cumsum(basket(contract, paths) * np.sign(fixed)) / np.maximum(fixed, 1)
+@dataclasses.dataclass(frozen=True)
+class Sales:
+    """Options sold, and the prices that followed.
+
+    Attributes:
+        paths: From the sale to expiry, `[options, days + 1, assets]`.
+        lot: The smallest trade per option sold, for each instrument. Empty for any size.
+    """
+
+    contract: Contract
+    paths: np.ndarray
+    strikes: np.ndarray
+    lot: tuple[float, ...] = ()
+
+    @property
+    def days(self) -> int:
+        return self.paths.shape[1] - 1
+
+    @property
+    def notionals(self) -> np.ndarray:
+        return self.contract.notional(self.paths[:, 0])
+
+    @property
+    def averages(self) -> np.ndarray:
+        return self.contract.option().settlements(self.paths, 0)
+
+    def follow(
+        self, premium: np.ndarray, decide: Callable[[int, np.ndarray], np.ndarray]
+    ) -> Outcome:
+        """Holds what `decide` makes of the day and the position, within the limits and in lots."""
+        contract, limits = self.contract, self.contract.limits
+        hedges = np.zeros((self.days + 1, len(self.strikes), len(contract.instruments)))
+        for day in range(self.days):
+            hedges[day + 1] = in_lots(decide(day, hedges[day]), self.lot, *limits)
+        gains, costs, turnover = np.sum(flows(contract, self.paths.swapaxes(0, 1), hedges[1:]), 1)
+        pnl = gains - costs - contract.option(self.strikes).payoff(self.paths)
+        return Outcome(hedges[1:].swapaxes(0, 1), premium, pnl, costs, turnover)
 
 
-def payoff(contract: Contract, paths: tf.Tensor, strike: tf.Tensor) -> tf.Tensor:
-    settlement = tf.reduce_mean(basket(contract, paths[-contract.averaging_days :]), 0)
-    return tf.nn.relu(contract.sign * (settlement - strike))
+def in_lots(
+    units: np.ndarray, lot: Sequence[float], lowest: np.ndarray, highest: np.ndarray
+) -> np.ndarray:
+    """Rounds to the nearest whole number of lots that keeps the limits.
 
-
-def unfixed_part(
-    contract: Contract, strike: tf.Tensor, fixings_left: tf.Tensor, average: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns the signed weights and the strike of the equal call on the fixings to come."""
-    share = fixings_left / contract.averaging_days
-    weights = share[..., None] * (contract.sign * contract.legs)
-    return weights, contract.sign * (strike - (1 - share) * average)
-
-
-def unit_costs(contract: Contract, prices: tf.Tensor) -> tf.Tensor:
-    """Returns the cost of trading a unit of each instrument, which is no rebate below zero."""
-    return tf.abs(of_instruments(contract, prices)) * np.array(contract.cost_rate)
-
-
-def flows(contract: Contract, paths: tf.Tensor, hedges: tf.Tensor) -> Flows:
-    """Books a strategy that starts and ends with no position."""
-    prices = of_instruments(contract, paths)
-    held = tf.pad(hedges, [[1, 1], [0, 0], [0, 0]])
-    trades = tf.abs(held[1:] - held[:-1])
-
-    def by_date(amounts: tf.Tensor) -> tf.Tensor:
-        totals = tf.reduce_sum(amounts, -1)
-        return tf.concat([totals[:-2], totals[-2:-1] + totals[-1:]], 0)
-
-    return Flows(
-        gains=tf.reduce_sum(hedges * (prices[1:] - prices[:-1]), -1),
-        costs=by_date(trades * unit_costs(contract, paths)),
-        turnover=by_date(trades * tf.abs(prices)),
-    )
+    >>> in_lots(np.array([0.58, -0.99]), [0.25], -0.9, 1.0).tolist()
+    [0.5, -0.75]
+    """
+    if not len(lot):
+        return np.clip(units, lowest, highest)
+    # A limit of 0.3 is three lots of 0.1, though the quotient falls just short.
+    fewest, most = np.ceil(np.divide(lowest, lot) - 1e-9), np.floor(np.divide(highest, lot) + 1e-9)
+    return np.clip(np.round(units / lot), fewest, most) * lot + 0.0

@@ -1,14 +1,13 @@
 """What the hedger reads in the price history, before it knows the strike."""
 
-from typing import Any
-
 import keras
 import numpy as np
 import tensorflow as tf
+from keras import ops
 
-from zoo.hedging import ledger
-from zoo.hedging.closed_forms import TINY, basket_volatility
 from zoo.hedging.contract import Contract
+from zoo.pricing.formulas import TINY, basket_volatility
+from zoo.signature import Tensors
 
 # Of the moving averages: half-lives of 3, 11 and 46 days, and the plain mean of the history.
 DECAYS = np.array([0.8, 0.94, 0.985, 1.0])
@@ -17,8 +16,6 @@ ESTIMATES = 1 + 2 * len(DECAYS)
 # Bounds, in multiples of the generator's volatility, on a move and on a forecast.
 LARGEST_MOVE = 1000.0
 SMALLEST_FORECAST = 0.02
-
-State = dict[str, tf.Tensor]
 
 
 def feature_count(contract: Contract, history_length: int) -> int:
@@ -38,10 +35,8 @@ class MarketState(keras.layers.Layer):
         regression: Each asset's move on the instruments' moves, `[assets, instruments]`.
     """
 
-    def __init__(
-        self, contract: Contract, history_length: int, horizon: int, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, contract: Contract, history_length: int, horizon: int) -> None:
+        super().__init__(name="market_state")
         self._contract, self._lags, self._horizon = contract, history_length - 1, horizon
         assets, instruments = len(contract.assets), len(contract.instruments)
         fixed = {"initializer": "zeros", "trainable": False}
@@ -56,11 +51,11 @@ class MarketState(keras.layers.Layer):
         The first series is the underlying's. For a proxy hedge the instruments' follow.
         """
         contract = self._contract
-        units, moves = ledger.move_units(contract, prices[:, :-1]), prices[:, 1:] - prices[:, :-1]
-        spread = basket_volatility(units * contract.legs, self.covariance.value)
-        series = (ledger.basket(contract, moves) / spread)[None]
+        units, moves = contract.move_units(prices[:, :-1], ops), prices[:, 1:] - prices[:, :-1]
+        spread = basket_volatility(units * contract.legs, self.covariance.value, ops)
+        series = (contract.option().level(moves, ops) / spread)[None]
         if contract.is_proxy:
-            each = ledger.of_instruments(contract, moves / (units * self.volatilities() + TINY))
+            each = contract.of_instruments(moves / (units * self.volatilities() + TINY), ops)
             series = tf.concat([series, tf.transpose(each, [2, 0, 1])], 0)
         return tf.clip_by_value(series, -LARGEST_MOVE, LARGEST_MOVE)
 
@@ -70,7 +65,7 @@ class MarketState(keras.layers.Layer):
         squares = tf.sqrt(self._averages(tf.square(moves)))
         return tf.concat([tf.ones_like(absolute[..., :1]), absolute, squares], -1)
 
-    def read(self, prices: tf.Tensor, days_left: tf.Tensor) -> State:
+    def call(self, prices: tf.Tensor, days_left: tf.Tensor) -> Tensors:
         """Describes each date that has a whole history.
 
         Args:
@@ -89,8 +84,8 @@ class MarketState(keras.layers.Layer):
             forecast, ratios, features = self._recent(self.standard_moves(prices), mixture)
         else:
             forecast, ratios, features = mixture[..., 0] + zeros, 1.0, []
-        units = ledger.move_units(contract, today)
-        volatility = basket_volatility(units * contract.legs, self.covariance.value)
+        units = contract.move_units(today, ops)
+        volatility = basket_volatility(units * contract.legs, self.covariance.value, ops)
         return {
             "features": tf.transpose(tf.concat([life[..., None], *features], -1), [2, 0, 1]),
             "volatility": forecast,
@@ -117,17 +112,17 @@ class MarketState(keras.layers.Layer):
             features += tf.unstack(tf.concat([correlations, _compare(ratios)[..., None]], -1))
         return forecast, tf.transpose(ratios, [1, 2, 0]), features
 
-    def _betas(self, units: tf.Tensor, volatility_ratios: tf.Tensor) -> State:
+    def _betas(self, units: tf.Tensor, volatility_ratios: tf.Tensor) -> Tensors:
         contract = self._contract
         untraded = units * (
             contract.legs * np.isin(contract.assets, contract.instruments, invert=True)
         )
-        per_unit = volatility_ratios / ledger.of_instruments(contract, units)
+        per_unit = volatility_ratios / contract.of_instruments(units, ops)
         exposure = tf.reduce_sum(untraded[..., None] * self.regression.value, -2)
-        size = basket_volatility(untraded, self.covariance.value)[..., None]
+        size = basket_volatility(untraded, self.covariance.value, ops)[..., None]
         return {
             "beta": per_unit * exposure,
-            "beta_unit": per_unit * size / ledger.of_instruments(contract, self.volatilities()),
+            "beta_unit": per_unit * size / contract.of_instruments(self.volatilities(), ops),
         }
 
     def volatilities(self) -> tf.Tensor:

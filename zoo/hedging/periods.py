@@ -1,4 +1,4 @@
-"""Which dates a hedger may be tested on. No TensorFlow, so that mistakes are answered at once."""
+"""Which dates a hedger may be tested on."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.hedging.config import OptionConfig
 from zoo.market.prices import Prices
@@ -23,23 +24,23 @@ def last_seen(card: Mapping[str, Any]) -> str | None:
     return max(filter(None, dates), default=None)
 
 
-def seen_until(card: Mapping[str, Any], prices: Prices) -> pd.Timestamp | None:
+def seen_until(card: HedgerCard, prices: Prices) -> pd.Timestamp | None:
     """As `last_seen`, but the demo market's dates say nothing about real prices."""
-    seen, same_market = last_seen(card), card.get("simulated", prices.simulated) == prices.simulated
+    seen, same_market = last_seen(card), card.simulated in (None, prices.simulated)
     return pd.Timestamp(seen) if seen and same_market else None
 
 
-def option_life(card: Mapping[str, Any], option: OptionConfig) -> int:
-    days = option.days or card["horizon"]
-    if not card["averaging_days"] <= days <= card["horizon"]:
+def option_life(card: HedgerCard, option: OptionConfig) -> int:
+    days = option.days or card.horizon
+    if not card.averaging_days <= days <= card.horizon:
         raise UserError(
-            f"--days is {days}; for this model it must be from {card['averaging_days']} to "
-            f"{card['horizon']}."
+            f"`days` is {days}; for this model it must be from {card.averaging_days} to "
+            f"{card.horizon}."
         )
     return days
 
 
-def sale_rows(card: Mapping[str, Any], prices: Prices, first: Date, days: int) -> np.ndarray:
+def sale_rows(card: HedgerCard, prices: Prices, first: Date, days: int) -> np.ndarray:
     """Returns the rows from `first` that have a whole history before them and `days` after.
 
     By default they start on the last date that training saw, whose next move is new.
@@ -49,11 +50,11 @@ def sale_rows(card: Mapping[str, Any], prices: Prices, first: Date, days: int) -
     else:
         first = seen_until(card, prices)
         start = len(prices.between(None, first)) - 1 if first else 0
-    rows = np.arange(max(start, card["history_length"] - 1), len(prices) - days)
+    rows = np.arange(max(start, card.history_length - 1), len(prices) - days)
     if not len(rows):
         since = "" if first is None else f" from {pd.Timestamp(first):%Y-%m-%d}"
         raise NoOptionFits(
-            f"No date{since} has {card['history_length']} rows up to it and {days} after it, "
-            "so no option can be tested. Give more rows, or an earlier --test_start."
+            f"No date{since} has {card.history_length} rows up to it and {days} after it, "
+            "so no option can be tested. Give more rows, or an earlier `first`."
         )
     return rows

@@ -1,4 +1,4 @@
-"""From prices to a hedger's request, and from its reply to tradable lots. No TensorFlow."""
+"""From prices to a hedger's request, of any size."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -33,10 +33,10 @@ def todays_request(
     By default: one option at the money with the longest life, no position, and the mean of the
     fixings that `prices` holds.
     """
-    contract = Contract.from_card(card)
+    card, contract = HedgerCard.of(card), Contract.from_card(card)
     check_data(card, prices)
     prices = prices.select(contract.assets)
-    history = prices.history(card["history_length"], contract.returns)
+    history = prices.history(card.history_length, contract.returns)
     moved = np.count_nonzero(np.diff(history[0], axis=0), axis=0)
     if moved.min() < min(FEWEST_MOVES, history.shape[1] - FLAT_DAYS):
         raise UserError(
@@ -45,13 +45,13 @@ def todays_request(
             "volatility is unknown. Give prices that are quoted."
         )
     history = readable(card, history)
-    underlying = prices.levels.to_numpy() @ contract.legs
+    option, levels = contract.option(), prices.levels.to_numpy()
     strikes, lives = np.broadcast_arrays(
-        np.atleast_1d(underlying[-1] if strike is None else strike),
-        np.atleast_1d(card["horizon"] if days_left is None else days_left),
+        np.atleast_1d(option.level(levels[-1]) if strike is None else strike),
+        np.atleast_1d(card.horizon if days_left is None else days_left),
     )
-    if not np.isin(lives, np.arange(1, card["horizon"] + 1)).all():
-        raise UserError(f"days_left must be from 1 to {card['horizon']}, the horizon of the model.")
+    if not np.isin(lives, np.arange(1, card.horizon + 1)).all():
+        raise UserError(f"days_left must be from 1 to {card.horizon}, the horizon of the model.")
     lives, held = lives.astype(np.int32), contract.position(position)
     request = {
         "history": np.broadcast_to(history.astype(np.float32), (len(lives), *history.shape[1:])),
@@ -59,25 +59,26 @@ def todays_request(
         "days_left": lives,
         "position": np.tile(held.astype(np.float32), (len(lives), 1)),
     }
-    if contract.payoff == "asian":
-        fixed = np.clip(contract.averaging_days - lives, 1, contract.averaging_days)
-        if average is None and fixed.max() > len(prices):
-            raise UserError(f"The data must hold all {fixed.max()} fixings so far. Give more rows.")
-        means = underlying[::-1].cumsum()[fixed - 1] / fixed if average is None else average
+    if option.averages:
+        if average is None and (fixed := contract.averaging_days - lives.min()) > len(prices):
+            raise UserError(f"The data must hold all {fixed} fixings so far. Give more rows.")
+        fixings = levels[None, -contract.averaging_days :]
+        means = option.settlements(fixings, lives)[:, -1] if average is None else average
         request["average"] = np.broadcast_to(means, lives.shape).astype(np.float32)
     return request
 
 
-def readable(card: Mapping[str, Any], histories: np.ndarray) -> np.ndarray:
+def readable(card: HedgerCard, histories: np.ndarray) -> np.ndarray:
     """Mends histories for a hedger that does not do so itself."""
-    if HedgerCard.of(card).mends_history or not may_need_mending(histories):
+    is_log = np.array(card.returns) == "log"
+    if card.mends_history or not may_need_mending(histories, is_log):
         return histories
-    return mended(histories, np.array(card["returns"]) == "log", 0.0)
+    return mended(histories, is_log, 0.0)
 
 
 def ask(hedger: Model, **request: np.ndarray) -> dict[str, np.ndarray]:
     """Serves any number of rows, in pieces. `average` is dropped unless the hedger takes it."""
-    if hedger.card["payoff"] != "asian":
+    if not Contract.from_card(hedger.card).option().averages:
         request.pop("average", None)
     size = min(MAX_BATCH, max(1, PIECE // request["history"][0].size))
     replies = [
@@ -87,18 +88,3 @@ def ask(hedger: Model, **request: np.ndarray) -> dict[str, np.ndarray]:
     return {
         name: np.concatenate([one[name] for one in replies], dtype=float) for name in replies[0]
     }
-
-
-def in_lots(
-    units: np.ndarray, lot: Sequence[float], lowest: np.ndarray, highest: np.ndarray
-) -> np.ndarray:
-    """Rounds to the nearest whole number of lots that keeps the limits.
-
-    >>> in_lots(np.array([0.58, -0.99]), [0.25], -0.9, 1.0).tolist()
-    [0.5, -0.75]
-    """
-    if not len(lot):
-        return np.clip(units, lowest, highest)
-    # A limit of 0.3 is three lots of 0.1, though the quotient falls just short.
-    fewest, most = np.ceil(np.divide(lowest, lot) - 1e-9), np.floor(np.divide(highest, lot) + 1e-9)
-    return np.clip(np.round(units / lot), fewest, most) * lot + 0.0

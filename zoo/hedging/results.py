@@ -2,18 +2,17 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from zoo.cards import HedgerCard
 from zoo.files import plain
 from zoo.hedging.config import OptionConfig
+from zoo.hedging.ledger import Outcome
 from zoo.stats.bootstrap import block_interval
 from zoo.stats.risk import entropic_risk, expected_shortfall
-
-if TYPE_CHECKING:
-    from zoo.hedging.strategies import Outcome
 
 HEDGER = "Deep hedger"
 NO_HEDGE = "No hedge"
@@ -34,7 +33,7 @@ class Backtest:
         outcomes: By method, the deep hedger first, in the money of the prices.
     """
 
-    card: Mapping[str, Any]
+    card: HedgerCard
     option: OptionConfig
     dates: pd.DatetimeIndex
     calendar: pd.DatetimeIndex
@@ -43,7 +42,7 @@ class Backtest:
     strikes: np.ndarray
     notionals: np.ndarray
     common_premium: np.ndarray
-    outcomes: dict[str, "Outcome"]
+    outcomes: dict[str, Outcome]
 
     @property
     def errors(self) -> pd.DataFrame:
@@ -55,7 +54,7 @@ class Backtest:
         """What the deep hedger charged for each option, and held for it on each date."""
         outcome, days = self.outcomes[HEDGER], self.option.days
         rows = self.calendar.get_indexer(self.dates)[:, None] + np.arange(days)
-        held = zip(self.card["instruments"], outcome.hedges.T, strict=True)
+        held = zip(self.card.instruments, np.moveaxis(outcome.hedges, 2, 0), strict=True)
         columns = {
             "sold": self.dates.repeat(days),
             "strike": self.strikes.repeat(days),
@@ -122,12 +121,12 @@ class Backtest:
 
     def _scores(self, values: np.ndarray) -> np.ndarray:
         errors, at_common_premium, costs, turnover = values.swapaxes(0, 1)
-        level, measure = self.card["cvar_level"], self.card["risk"]
+        level, measure = self.card.cvar_level, self.card.risk
         risk = error = np.sqrt(np.mean(np.square(errors), 0))
         if measure == "cvar":
             risk = expected_shortfall(at_common_premium, level)
         elif measure == "entropic":
-            risk = entropic_risk(at_common_premium, self.card["risk_aversion"] / 100)
+            risk = entropic_risk(at_common_premium, self.card.risk_aversion / 100)
         tail = expected_shortfall(errors, level)
         return np.array([error, errors.mean(0), tail, costs.mean(0), turnover.mean(0), risk])
 

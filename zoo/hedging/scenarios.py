@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from zoo.cards import GeneratorCard
 from zoo.errors import UserError
 from zoo.hedging.history import clean_moves, may_need_mending, mended
 from zoo.market.prices import Prices
@@ -39,10 +40,9 @@ class Scenarios:
 
 def generator_prices(card: Mapping[str, Any], prices: Prices) -> tuple[Prices, list[str]]:
     """Returns the prices of a generator's assets, and the kind of returns that it gives each."""
-    if card["kind"] != "generator":
-        raise UserError(f"The model is a {card['kind']}. Give a generator.")
-    prices = prices.select(card["assets"])
-    return prices, list(card.get("returns") or prices.return_kinds())
+    card = GeneratorCard.of(card)
+    prices = prices.select(card.assets)
+    return prices, list(card.returns or prices.return_kinds())
 
 
 def draw_scenarios(
@@ -60,12 +60,12 @@ def draw_scenarios(
     prices, kinds = generator_prices(generator.card, prices)
     columns = [prices.assets.index(name) for name in prices.select(assets).assets]
     is_log = np.array(kinds) == "log"
-    needed = generator.card["history_length"]
+    needed = GeneratorCard.of(generator.card).history_length
     past = max(history_length, needed)
     if len(prices) < past:
         raise UserError(
             f"The models read {past} rows of history, but there are {len(prices)} to start from. "
-            "Give more rows, or lower --history_length."
+            "Give more rows, or lower `history_length`."
         )
     random = np.random.default_rng(derive_seed(seed, "starts"))
     origins = np.linspace(past - 1, len(prices) - 1, -(-count // PATHS_PER_START)).round()
@@ -74,7 +74,7 @@ def draw_scenarios(
     typical = np.sqrt(np.square(moves).mean(0))
     for first in range(0, len(origins), size):
         history = prices.windows(origins[first : first + size], past=past, future=0, kinds=kinds)
-        if may_need_mending(history):
+        if may_need_mending(history, is_log):
             history = mended(history, is_log, typical)
         if stress > 1:
             history = _stressed(history, is_log, stress, random)

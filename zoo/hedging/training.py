@@ -2,24 +2,25 @@
 
 import dataclasses
 import functools
-import threading
 
+import numpy as np
 import tensorflow as tf
 
-from zoo.hedging import ledger
 from zoo.hedging.calibration import calibrate
 from zoo.hedging.config import YEAR_OF_PRICES, HedgerConfig
 from zoo.hedging.contract import Contract
 from zoo.hedging.episodes import Episodes
 from zoo.hedging.hedger import Hedger
-from zoo.hedging.policy import Policy, Tensors
+from zoo.hedging.policy import Policy
 from zoo.hedging.scenarios import Scenarios, draw_scenarios, generator_prices, without_drift
 from zoo.market.checks import check_data
 from zoo.market.prices import Prices
 from zoo.model import Model
+from zoo.signature import Tensors
+from zoo.training.cache import compiled
 from zoo.training.loop import Loop
 from zoo.training.monitor import Monitor
-from zoo.training.optimizer import Descent
+from zoo.training.optimizer import Adam
 from zoo.training.seeds import derive_seed
 from zoo.training.xla import in_memory
 
@@ -55,18 +56,15 @@ def train(
         return without_drift(scenarios, contract.is_log) if config.remove_drift else scenarios
 
     calibrate(hedger, draw(0))
-    trainer, loaded = trainer_for(contract, config), None
-
-    def refill(done: int) -> None:
-        nonlocal loaded
-        number = done // config.pool_batches if config.fresh_paths else 0
-        if number != loaded:
-            trainer.load(hedger, draw(number))
-            loaded = number
-
-    with trainer.lock:
-        trainer.reset(derive_seed(seed, "weights"))
-        trainer.loop.run(config.steps, seed=seed, monitor=monitor, before_call=refill)
+    with compiled(Trainer, *_unnamed(contract, config)) as trainer:
+        load = functools.lru_cache(maxsize=1)(lambda number: trainer.load(hedger, draw(number)))
+        trainer.policy.initialise(derive_seed(seed, "weights"))
+        trainer.loops[0].run(
+            config.steps,
+            seed=seed,
+            monitor=monitor,
+            before_call=lambda done: load(done // config.pool_batches if config.fresh_paths else 0),
+        )
         hedger.policy.set_weights(trainer.policy.get_weights())
     return hedger
 
@@ -77,34 +75,31 @@ class Trainer:
     def __init__(self, contract: Contract, config: HedgerConfig) -> None:
         self._config, self._parts = config, _parts(config)
         self._pool: dict[str, tf.Variable] = {}
-        self.lock = threading.Lock()
         self.policy = Policy(contract, config)
         covariance = tf.Variable(tf.zeros([len(contract.assets)] * 2), trainable=False)
         self._episodes = Episodes(contract, config, self.policy, covariance)
-        self._descent = Descent(
+        self._adam = Adam(
             self.policy.weights, config.learning_rate, decay_steps=config.steps, clip_norm=5.0
         )
-        self.loop = Loop(
+        loop = Loop(
             "hedger",
             self._step,
             losses=["loss", "error"],
-            state=self._descent.state,
+            state=self._adam.state,
             steps_per_call=config.pool_batches if config.fresh_paths else STEPS_PER_CALL,
         )
-
-    def reset(self, seed: int) -> None:
-        for variable in self._descent.state:
-            variable.assign(tf.zeros_like(variable))
-        self.policy.initialise(seed)
+        self.loops = [loop]
 
     def load(self, hedger: Hedger, scenarios: Scenarios) -> None:
         """Reads every date of every path once, and lays the result out part by part."""
-        days_left, pieces = self._episodes.days_left, []
+        days_left, option, pieces = self._episodes.days_left, hedger.contract.option(), []
         for prices in scenarios.joined():
-            paths = tf.constant(prices[:, -len(days_left) - 1 :].swapaxes(0, 1))
-            state = hedger.market.read(tf.constant(prices[:, :-1]), days_left)
-            notional = ledger.notional(hedger.contract, paths[:-1])
-            pieces.append({**state, "paths": paths, "notional": notional})
+            paths = prices[:, -len(days_left) - 1 :]
+            known = {"paths": paths, "notional": hedger.contract.notional(paths[:, :-1])}
+            if option.averages:
+                known["average"] = option.settlements(paths[:, :-1], 1)
+            by_date = {name: x.swapaxes(0, 1).astype(np.float32) for name, x in known.items()}
+            pieces.append(by_date | hedger.market.call(tf.constant(prices[:, :-1]), days_left))
         for name in pieces[0]:
             axis = 2 if name == "features" else 1
             values = tf.concat([piece[name] for piece in pieces], axis)
@@ -135,7 +130,7 @@ class Trainer:
             # Overall levels are mended first: a network that is far off learns bumps that stay.
             shaping = tf.cast(index >= config.steps // 10, tf.float32)
             gradients = [shaping * gradient for gradient in gradients[:-1]] + gradients[-1:]
-        self._descent.apply(gradients)
+        self._adam.apply(gradients)
         return {"loss": losses[0], "error": tf.sqrt(losses[1])}
 
 
@@ -147,8 +142,8 @@ def _parts(config: HedgerConfig) -> int:
     return next(divisors, 1)
 
 
-def trainer_for(contract: Contract, config: HedgerConfig) -> Trainer:
-    """Returns the last trainer again if only the assets' names and prices differ."""
+def _unnamed(contract: Contract, config: HedgerConfig) -> tuple[Contract, HedgerConfig]:
+    """Lets hedgers share a trainer if only their assets' names and prices differ."""
 
     def numbered(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(str(contract.assets.index(name)) for name in names)
@@ -160,7 +155,4 @@ def trainer_for(contract: Contract, config: HedgerConfig) -> Trainer:
         instruments=numbered(contract.instruments),
         typical_prices=(),
     )
-    return _last_trainer(unnamed, dataclasses.replace(config, underlying=(), instruments=()))
-
-
-_last_trainer = functools.lru_cache(maxsize=1)(Trainer)
+    return unnamed, dataclasses.replace(config, underlying=(), instruments=())

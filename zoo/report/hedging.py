@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.dates import ConciseDateFormatter
 
 from zoo.hedging.results import HEDGER, NO_HEDGE
+from zoo.instruments.options import option_named
 from zoo.report.figures import COLOURS, panels
 from zoo.report.parts import Plot, Section, Table
 
@@ -66,19 +67,14 @@ def answer(metrics: Values) -> str:
 
 def describe_option(terms: Values, option: Values) -> str:
     """Returns a phrase such as "30-day at-the-money calls on gas, hedged with coal"."""
-    legs = zip(terms["weights"], terms["underlying"], strict=True)
-    underlying = " ".join(f"{weight:+g} {asset}" for weight, asset in legs).lstrip("+")
-    if terms["weights"] == [1]:
-        underlying = terms["underlying"][0]
-    if terms["payoff"] == "asian":
-        underlying = f"the {terms['averaging_days']}-day average of {underlying}"
-    kind = "puts" if terms["payoff"] == "put" else "calls"
+    named = (terms[name] for name in ("payoff", "underlying", "weights", "averaging_days"))
+    text = option_named(*named).describe()
     if option["strike"] is not None:
-        text = f"{kind} on {underlying} struck at {option['strike']:g}"
+        text += f" struck at {option['strike']:g}"
     elif option["moneyness"] != 1:
-        text = f"{kind} on {underlying} at a moneyness of {option['moneyness']:g}"
+        text += f" at a moneyness of {option['moneyness']:g}"
     else:
-        text = f"at-the-money {kind} on {underlying}"
+        text = f"at-the-money {text}"
     if terms["instruments"] != terms["underlying"]:
         text += f", hedged with {' and '.join(terms['instruments'])}"
     if any(terms["cost_rate"]):
