@@ -111,6 +111,7 @@ class GeneratorCard(Card):
     returns: tuple[str, ...] = ()
     jump_filter: bool = False
     drift: bool = True
+    volatility_filter: bool = False
     flat_rows: int = 0
     limits: Mapping[str, int] = dataclasses.field(default_factory=dict)
 

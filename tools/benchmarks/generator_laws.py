@@ -151,5 +151,5 @@ def recover(law: str, seed: int, **settings: Any) -> Gaps:
     """Returns absolute errors. Nothing corrects the paths, so the networks must find the law."""
     generator, measure = LAWS[law]
     if issubclass(GENERATORS[generator], DeepConfig):
-        settings["recolour"] = False
+        settings |= {"recolour": False, "volatility_filter": False}
     return measure(GENERATORS[generator](drift=True, **settings), seed)

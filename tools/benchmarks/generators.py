@@ -2,8 +2,9 @@
 
 laws       errors in recovering a known law
 paper      cells of the paper's Tables 1 and 2 won against GBM, with and without recolouring
-stability  training time to 2018, quadratic variation, and the extremes of 100,000 year-long paths
+stability  training time to 2018, and the mean and extremes of 100,000 year-long paths
 forecast   CRPS and coverage, retrained each year and tested on the next
+crisis     coverage on a simulated market whose volatility rises fivefold after training
 """
 
 import dataclasses
@@ -15,40 +16,44 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tools.benchmarks.generator_laws import LAWS, recover
+from tools.benchmarks.generator_laws import LAWS, correlated, market, recover
 from trainers import cli
 from trainers.executor import ClusterConfig, open_executor
 from zoo.config import Config, setting
 from zoo.files import plain
 from zoo.generators import GENERATORS, fit_generator
-from zoo.generators.config import DeepConfig, SampleConfig
-from zoo.generators.sampling import current_history, draw
+from zoo.generators.config import DeepConfig, GeneratorConfig, SampleConfig
+from zoo.generators.resampled.config import ResampledConfig
+from zoo.generators.sampling import draw
 from zoo.generators.scores.paper import cells_won, score_in_sample
 from zoo.generators.scores.rolling import score_origins
 from zoo.market import Prices
 from zoo.market.config import DataConfig
 from zoo.stats.bootstrap import block_interval
 
-STUDIES = ("laws", "paper", "stability", "forecast")
+STUDIES = ("laws", "paper", "stability", "forecast", "crisis")
 PAPER_DATES = ("2020-01-21", "2020-12-31")
 TRAILING = "gbm, trailing 252 days"
 STEPS = 30
+MODELS = {**GENERATORS, "resampled": ResampledConfig}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class BenchmarkConfig(Config):
     study: tuple[str, ...] = setting(STUDIES, "What to measure.", choices=STUDIES)
-    generators: tuple[str, ...] = setting(tuple(GENERATORS), "Which.", choices=tuple(GENERATORS))
+    generators: tuple[str, ...] = setting(tuple(MODELS), "Which.", choices=tuple(MODELS))
     seeds: tuple[int, ...] = setting((0, 1, 2), "Every seed is printed.")
     years: tuple[int, ...] = setting(tuple(range(2014, 2021)), "Test years of the forecast study.")
 
 
+def _as_in_the_paper(name: str) -> GeneratorConfig:
+    unfiltered = {"volatility_filter": False} if issubclass(GENERATORS[name], DeepConfig) else {}
+    return GENERATORS[name](jump_filter=True, drift=True, **unfiltered)
+
+
 def paper(name: str, seed: int, prices: Prices) -> dict[str, float]:
     prices = prices.between(*PAPER_DATES)
-    gbm, model = (
-        fit_generator(GENERATORS[n](jump_filter=True, drift=True), prices, seed=seed)
-        for n in ("gbm", name)
-    )
+    gbm, model = (fit_generator(_as_in_the_paper(n), prices, seed=seed) for n in ("gbm", name))
     rival, scores = (score_in_sample(m, prices, seed=seed) for m in (gbm, model))
     return {
         "cells won": cells_won(scores["cells"], rival["cells"]),
@@ -58,26 +63,27 @@ def paper(name: str, seed: int, prices: Prices) -> dict[str, float]:
 
 
 def stability(name: str, seed: int, prices: Prices) -> dict[str, float]:
-    prices = prices.between(None, "2018-12-31")
+    """Starts from the last, the calmest and the wildest month, and from 20 rises of 5%."""
     started = time.process_time()
-    model = fit_generator(GENERATORS[name](), prices, seed=seed)
-    seconds = time.process_time() - started
-    history, sampling = (
-        current_history(model, prices),
-        SampleConfig(num_paths=100_000, num_steps=252, seed=seed),
-    )
-    pieces = (piece / history[0, -1] for piece in draw(model, history, sampling))
-    low, high, broken = np.transpose([(p.min(), p.max(), (~np.isfinite(p)).sum()) for p in pieces])
-    ratios = [
-        scores(model, prices, seed=seed)["qvar_ratio"] for scores in (score_in_sample, _raw_scores)
-    ]
+    model = fit_generator(MODELS[name](), prices.between(None, "2018-12-31"), seed=seed)
+    seconds, kinds = time.process_time() - started, model.card["returns"]
+    sizes = pd.Series(np.abs(prices.moves(kinds)).mean(axis=1)).rolling(20).mean()[300:]
+    origins = [len(prices) - 1, sizes.idxmin() + 1, sizes.idxmax() + 1, len(prices) - 1]
+    histories = prices.windows(origins, past=model.history_length + 20, future=0, kinds=kinds)
+    histories[-1, -20:] = histories[-1, -21] * 1.05 ** np.arange(1, 21)[:, None]
+    sampling, gaps, extremes = SampleConfig(num_paths=100_000, num_steps=252, seed=seed), [], []
+    for history in histories[:, None, -model.history_length :]:
+        totals = np.zeros((2, len(kinds)))
+        for piece in draw(model, history, sampling):
+            totals += piece[:, [STEPS, -1]].sum(axis=0, dtype=float)
+            extremes += [bound(piece, axis=0) / history[0, -1] for bound in (np.min, np.max)]
+        gaps.append(100 * np.abs(totals / sampling.num_paths / history[0, -1] - 1).max(axis=1))
     return {
         "CPU seconds": seconds,
-        "not finite": broken.sum(),
-        "lowest price / start": low.min(),
-        "highest price / start": high.max(),
-        "worst gap in quadratic variation, %": 100 * np.abs(ratios[0] - 1).max(),
-        "without recolouring, %": 100 * np.abs(ratios[1] - 1).max(),
+        "worst gap of the mean at step 30, %": np.max(gaps, axis=0)[0],
+        "at step 252, %": np.max(gaps, axis=0)[1],
+        "lowest price / start": np.min(extremes),
+        "highest price / start": np.max(extremes),
     }
 
 
@@ -111,7 +117,7 @@ def forecast_year(name: str, seed: int, year: int, prices: Prices) -> dict[str, 
     training = prices.between(None, f"{year - 1}-12-31")
     model: Any = TrailingGbm(prices.assets)
     if name != TRAILING:
-        model = fit_generator(GENERATORS[name](), training, seed=seed)
+        model = fit_generator(MODELS[name](), training, seed=seed)
     origins = np.arange(len(training) - 1, len(prices.between(None, f"{year}-12-31")) - STEPS, 3)
     scored = score_origins(model, prices, origins, num_paths=1000, seed=seed)
     return scored["by_origin"] if scored else {}
@@ -135,23 +141,51 @@ def forecast_table(config: BenchmarkConfig, prices: Prices, executor: Executor) 
     }
     rows = {}
     for (name, seed), scores in pooled.items():
-        pair = np.column_stack([s["crps"].mean(axis=1) for s in (scores, pooled["garch", seed])])
-        low, high = block_interval(
-            lambda x: 100 * (x[:, 0].sum() / x[:, 1].sum() - 1), pair, block=20
-        )
         rows[name, seed] = {
-            "origins": len(pair),
+            "origins": len(scores["crps"]),
             "CRPS": scores["crps"].mean(),
-            "% above garch": 100 * (pair[:, 0].sum() / pair[:, 1].sum() - 1),
-            "its interval, low": low,
-            "its interval, high": high,
+            **_beside("garch", scores, pooled["garch", seed]),
             "energy": scores["energy"].mean(),
+            **_beside("resampled", scores, pooled.get(("resampled", seed))),
             "% covered": 100 * scores["coverage"].mean(),
             **dict(zip(prices.assets, 100 * scores["coverage"].mean(axis=0), strict=True)),
             "first spread": 100 * scores["spread_coverage"][:, 0].mean(),
+            "% beyond 99% VaR, 1 day": 50
+            * (scores["below_1_day"] + 1.0 * scores["above_99_day"]).mean(),
             "% beyond 99% VaR": 50 * (scores["below_1"].mean() + scores["above_99"].mean()),
         }
     return pd.DataFrame(rows).T
+
+
+def _beside(name: str, scores: dict[str, Any], rival: dict[str, Any] | None) -> dict[str, float]:
+    """Returns by how many per cent a CRPS is above a rival's, with the paired interval."""
+    if rival is None:
+        return {}
+
+    def gap(rows: np.ndarray) -> float:
+        return 100 * (rows[:, 0].sum() / rows[:, 1].sum() - 1)
+
+    pair = np.column_stack([one["crps"].mean(axis=1) for one in (scores, rival)])
+    low, high = block_interval(gap, pair, block=20)
+    return {f"% above {name}": gap(pair), f"{name}: low": low, f"{name}: high": high}
+
+
+def crisis(name: str, seed: int) -> dict[str, float]:
+    """Trains on 2,000 calm days. Each of 20 futures then has a year at five times the volatility.
+
+    Forecasts start on every tenth day of that year, from the last calm one, which nothing foresees.
+    """
+    calm = 0.01 * correlated(2000, 4, 0.5, seed)
+    model = fit_generator(MODELS[name](), market(calm, "log"), seed=seed)
+    covered = []
+    for future in range(20):
+        wild = 0.05 * correlated(252, 4, 0.5, 1000 * (1 + seed) + future) - 0.05**2 / 2
+        prices = market(np.vstack([calm[-300:], wild]), "log")
+        origins = np.arange(300, len(prices) - STEPS, 10)
+        scored: Any = score_origins(model, prices, origins, num_paths=200, seed=future)
+        covered.append(100 * scored["by_origin"]["coverage"].mean(axis=1))
+    by_origin = np.mean(covered, axis=0)
+    return {"% covered": by_origin.mean(), "after a month": by_origin[2:].mean()}
 
 
 def _table(
@@ -168,7 +202,7 @@ def _table(
 def main(config: BenchmarkConfig, data: DataConfig, cluster: ClusterConfig) -> None:
     prices = data.load()
     laws = [law for law, (name, _) in LAWS.items() if name in config.generators]
-    deep = [name for name in config.generators if issubclass(GENERATORS[name], DeepConfig)]
+    deep = [name for name in config.generators if issubclass(MODELS[name], DeepConfig)]
     with open_executor(cluster, threads=1) as executor:
         studies = {
             "laws": lambda: _table(executor, recover, laws, config.seeds),
@@ -176,6 +210,7 @@ def main(config: BenchmarkConfig, data: DataConfig, cluster: ClusterConfig) -> N
             "stability": lambda: _table(
                 executor, stability, config.generators, config.seeds, prices
             ),
+            "crisis": lambda: _table(executor, crisis, config.generators, config.seeds),
             "forecast": lambda: forecast_table(config, prices, executor),
         }
         for study in config.study:

@@ -4,6 +4,7 @@ Inside a generator, moves are laid out as `[steps, assets, paths]`. With paths l
 product and each elementwise op runs over contiguous memory, about twice as fast as batch-first.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -11,10 +12,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.config import GeneratorConfig
+from zoo.generators.config import DeepConfig, FilteredConfig, GeneratorConfig
+from zoo.generators.filtering.filter import VolatilityFilter, memory
+from zoo.generators.filtering.volatility import Forecaster, Market
 from zoo.generators.flat_stretches import FLAT_DAYS, unquoted
-from zoo.generators.paths import draw_prices
-from zoo.generators.windows import prices_from
+from zoo.generators.noise import draw_once, stateless_seed
+from zoo.generators.paths import Simulate, draw_prices
+from zoo.generators.windows import overlapping, prices_from
 from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
 from zoo.signature import Rule, ServedModel, Tensors
 from zoo.training.monitor import Monitor
@@ -22,14 +26,13 @@ from zoo.training.seeds import seed_stream
 
 Settings = TypeVar("Settings", bound=GeneratorConfig)
 
-YEAR = 252
-
 
 class Generator(ServedModel, Generic[Settings]):
     """A model of daily moves, each divided by its asset's root mean square in training.
 
     A subclass implements `create`, `learn` and `simulate`. If it looks further back than today's
-    price it also sets `history_length` in `create`, and implements `condition`.
+    price it also sets `lags` in `create`, and may implement `condition`. With a `FilteredConfig`,
+    the moves that it sees and draws are shocks, and the volatility filter does the rest.
 
     Args:
         config: The fields of `config_class`.
@@ -59,9 +62,12 @@ class Generator(ServedModel, Generic[Settings]):
         self.settings: Settings = self.config_class(**config)
         self.assets, self.returns = tuple(assets), tuple(returns)
         self.rows, self.seed, self.legacy = rows, seed, legacy
-        self.history_length = 1
+        self.lags = 0
         self.scale = self.fixed("scale", len(assets))
-        self.create(len(assets), seed_stream(seed, "weights"))
+        seeds = seed_stream(seed, "weights")
+        self.create(len(assets), seeds)
+        self.filter = self.create_filter(len(assets), seeds)
+        self.history_length = 1 + self.lags + (self.filter.days if self.filter else 0)
         self.built = True
 
     def get_config(self) -> dict[str, Any]:
@@ -77,7 +83,9 @@ class Generator(ServedModel, Generic[Settings]):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         if "legacy" not in config:
-            config = {**config, "config": {**config["config"], "drift": True}, "legacy": True}
+            then = {"drift": True, "volatility_filter": False}
+            known = {name: value for name, value in then.items() if hasattr(cls.config_class, name)}
+            config = {**config, "config": config["config"] | known, "legacy": True}
         return cls(**config)
 
     def fixed(self, name: str, *shape: int) -> keras.Variable:
@@ -88,12 +96,31 @@ class Generator(ServedModel, Generic[Settings]):
         """Adds the layers and weights."""
         raise NotImplementedError
 
+    def create_filter(self, assets: int, seeds: Iterator[int]) -> Any:
+        """Returns the volatility filter, if the settings call for one."""
+        config = self.settings
+        is_deep = isinstance(config, DeepConfig)
+        if not isinstance(config, FilteredConfig) or (is_deep and not config.volatility_filter):
+            return None
+        return VolatilityFilter(
+            Forecaster(),
+            assets=assets,
+            days=memory(self.rows),
+            horizon=config.horizon,
+            drift=config.drift,
+            recolour=not is_deep or config.recolour,
+            reshape=is_deep and config.recolour,
+        )
+
+    def learn_forecaster(self, market: Market, following: np.ndarray, monitor: Monitor) -> None:
+        """Trains the filter's forecaster, if it has weights, on the moves after each state."""
+
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         """Trains on scaled moves, `[days, assets]`."""
         raise NotImplementedError
 
     def condition(self, past: tf.Tensor) -> tf.Tensor:
-        """Sums up scaled moves `[history_length - 1, assets, B]` as a state `[k, assets, B]`."""
+        """Sums up scaled moves `[lags, assets, B]` as a state `[k, assets, B]`."""
         return past
 
     def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
@@ -103,7 +130,30 @@ class Generator(ServedModel, Generic[Settings]):
     def fit_moves(self, moves: np.ndarray, monitor: Monitor) -> None:
         scale = np.sqrt(np.mean(np.square(moves), axis=0))
         self.scale.assign(scale)
-        self.learn((moves / scale).astype(np.float32), monitor)
+        moves = (moves / scale).astype(np.float32)
+        if not self.filter:
+            self.learn(moves, monitor)
+            return
+
+        def learn_shocks(shocks: np.ndarray, windows: int) -> np.ndarray:
+            self.learn(shocks, monitor)
+            return self.draw_windows(shocks, windows)
+
+        self.filter.fit(
+            moves,
+            coverage=self.settings.to_dict()["coverage"],
+            learn_forecaster=functools.partial(self.learn_forecaster, monitor=monitor),
+            learn_shocks=learn_shocks,
+            seed=stateless_seed(self.seed),
+        )
+
+    def draw_windows(self, moves: np.ndarray, count: int) -> np.ndarray:
+        """Draws `[horizon, assets, count]`, from pasts all over the moves that it learned."""
+        horizon = self.settings.horizon
+        pasts = overlapping(moves, min(self.lags + horizon, len(moves)))[:, : self.lags]
+        rows = np.linspace(0, len(pasts) - 1, count).astype(int)
+        state = self.condition(tf.constant(pasts[rows].transpose(1, 2, 0)))
+        return draw_once(lambda seed: self.simulate(state, horizon, seed), self.seed)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -114,6 +164,7 @@ class Generator(ServedModel, Generic[Settings]):
             "horizon": self.settings.horizon,
             "jump_filter": self.settings.jump_filter,
             "drift": self.settings.drift and not self.is_martingale,
+            "volatility_filter": self.filter is not None,
             "limits": {"num_steps": MAX_STEPS, "reply_values": MAX_REPLY_VALUES},
         }
 
@@ -132,6 +183,9 @@ class Generator(ServedModel, Generic[Settings]):
         start = np.where(self.is_log, 50.0, 50 * scale)
         history = prices_from(moves, start, self.returns).astype(np.float32)
         return {"history": history, "num_paths": 2, "num_steps": 5, "seed": 1}
+
+    def default_inputs(self) -> dict[str, int]:
+        return {"num_paths": 1000, "num_steps": self.settings.horizon, "seed": 0}
 
     def rules(self, **inputs: tf.Tensor) -> list[Rule]:
         history, paths, steps = inputs["history"], inputs["num_paths"], inputs["num_steps"]
@@ -158,8 +212,7 @@ class Generator(ServedModel, Generic[Settings]):
         if moves.shape[0] >= FLAT_DAYS and not self.legacy:
             moves = _without_flat_stretches(moves)
         paths = draw_prices(
-            self.simulate,
-            self.condition(moves),
+            *(self._filtered(moves) if self.filter else (self.simulate, self.condition(moves))),
             history[-1],
             scale=self.scale.value,
             is_log=self.is_log,
@@ -172,6 +225,17 @@ class Generator(ServedModel, Generic[Settings]):
     @property
     def is_log(self) -> np.ndarray:
         return np.array(self.returns) == "log"
+
+    def _filtered(self, past: tf.Tensor) -> tuple[Simulate, tf.Tensor]:
+        """Returns `simulate` inside the filter, and the joint state of the two."""
+        outer, shocks = self.filter.condition(past)
+        rows, horizon = outer.shape[0], self.settings.horizon
+
+        def simulate(state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+            shocks = self.simulate(state[rows:], (steps + horizon - 1) // horizon * horizon, seed)
+            return self.filter.call(shocks, state[:rows], steps=steps, seed=seed)
+
+        return simulate, tf.concat([outer, self.condition(shocks)], axis=0)
 
     def _scaled_moves(self, history: tf.Tensor) -> tf.Tensor:
         before, after = history[:-1], history[1:]
@@ -186,8 +250,3 @@ def _without_flat_stretches(moves: tf.Tensor) -> tf.Tensor:
     variance = (tf.reduce_sum(quoted * tf.square(moves), 0) + 1) / (tf.reduce_sum(quoted, 0) + 1)
     signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (*moves.shape[:2], 1))
     return tf.where(missing, signs * tf.sqrt(variance), moves)
-
-
-def normals(shape: Sequence[int | tf.Tensor], seed: tf.Tensor, stream: int = 0) -> tf.Tensor:
-    """Draws for `simulate`. Each `stream` is independent of the others."""
-    return tf.random.stateless_normal(shape, seed + tf.constant([0, stream], seed.dtype))

@@ -57,11 +57,33 @@ class GeneratorConfig(PathConfig):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class DeepConfig(GeneratorConfig):
+class FilteredConfig(GeneratorConfig):
+    """Of a generator that learns inside the volatility filter."""
+
+    coverage: float = setting(
+        0.92,
+        "Share of training windows that the volatility filter widens the 90% band at the horizon "
+        "to cover. Bands cover less on new dates.",
+        minimum=0,
+        maximum=0.99,
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class FilterSwitch(Config):
+    volatility_filter: bool = setting(
+        True,
+        "Let a deep generator learn moves divided by the volatility known the day before, so that "
+        "its paths follow today's market. The paper's models have no filter.",
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class DeepConfig(FilterSwitch, FilteredConfig):
     recolour: bool = setting(
         True,
-        "After training, map the daily moves linearly onto the mean and covariance of the "
-        "training windows.",
+        "After training, map the network's moves onto the real tails and today's correlations or, "
+        "with no filter, onto the mean and covariance of the training windows.",
     )
 
 

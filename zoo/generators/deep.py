@@ -1,19 +1,18 @@
 """What the paper's four generators share: recolouring, and chaining windows of fixed length."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TypeVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.errors import TrainingDiverged
-from zoo.generators.base import Generator, normals
+from zoo.generators.base import Generator
 from zoo.generators.config import DeepConfig
 from zoo.generators.matrices import transport_map
+from zoo.generators.noise import draw_once, normals
 from zoo.generators.windows import overlapping
 from zoo.training.monitor import Monitor
-from zoo.training.seeds import derive_seed
 
 Settings = TypeVar("Settings", bound=DeepConfig)
 
@@ -25,7 +24,8 @@ class Recolouring(keras.layers.Layer):
     """A linear map of `[steps, assets, paths]` onto the mean and covariance of real values.
 
     Adversarial and transport losses leave errors of tens of per cent in the variance, which is
-    what option prices and hedges depend on most. This removes them in closed form.
+    what option prices and hedges depend on most. This removes them in closed form. The volatility
+    filter does the like for itself.
     """
 
     def __init__(self, assets: int) -> None:
@@ -45,16 +45,6 @@ class Recolouring(keras.layers.Layer):
         colour = transport_map(np.atleast_2d(np.cov(generated)), np.atleast_2d(np.cov(real)))
         self.colour.assign(colour)
         self.shift.assign((real.mean(axis=1) - colour @ generated.mean(axis=1))[:, None])
-
-
-def draw_once(draw: Callable[[tf.Tensor], tf.Tensor], seed: int) -> np.ndarray:
-    """Runs a function of a stateless seed as a graph, which is faster than eagerly."""
-    stateless_seed = tf.constant([derive_seed(seed, "draw once"), 0], tf.int64)
-    traced = tf.function(draw, autograph=False).get_concrete_function(stateless_seed)
-    drawn = traced(stateless_seed).numpy()
-    if not np.isfinite(drawn).all():
-        raise TrainingDiverged("The trained model's paths are not finite. Lower `learning_rate`.")
-    return drawn
 
 
 class WindowGenerator(Generator[Settings]):
@@ -81,7 +71,7 @@ class WindowGenerator(Generator[Settings]):
         horizon = self.settings.horizon
         windows = overlapping(moves, horizon)
         self.learn_windows(windows, monitor)
-        if self.settings.recolour:
+        if self.settings.recolour and not self.filter:
             shape = [horizon, self.noise_size, RECOLOURING_MOVES // horizon]
             generated = draw_once(lambda seed: self.window(normals(shape, seed)), self.seed)
             real = windows.transpose(1, 2, 0)
@@ -93,7 +83,8 @@ class WindowGenerator(Generator[Settings]):
         horizon, assets, paths = self.settings.horizon, len(self.assets), tf.shape(state)[2]
         count = (steps + horizon - 1) // horizon
         moves = self.window(normals([horizon, self.noise_size, count * paths], seed))
-        mean = tf.reduce_mean(moves, axis=0, keepdims=True)
-        moves = self.recolour_mean(mean) + self.recolour_rest(moves - mean)
+        if not self.filter:
+            mean = tf.reduce_mean(moves, axis=0, keepdims=True)
+            moves = self.recolour_mean(mean) + self.recolour_rest(moves - mean)
         chained = tf.transpose(tf.reshape(moves, [horizon, assets, count, paths]), [2, 0, 1, 3])
         return tf.reshape(chained, [-1, assets, paths])[:steps]

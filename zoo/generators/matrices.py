@@ -22,6 +22,13 @@ def second_moment(moves: np.ndarray) -> np.ndarray:
     return moves.T @ moves / len(moves)
 
 
+def correlation(values: np.ndarray) -> np.ndarray:
+    """Of `[days, assets]`, about a mean of zero."""
+    covariance = second_moment(values) + _RIDGE * np.eye(values.shape[1])
+    unit = np.diag(covariance) ** -0.5
+    return covariance * unit * unit[:, None]
+
+
 def transport_map(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Returns the `T` with `T source T' = target` that moves points least.
 

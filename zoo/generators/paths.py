@@ -11,6 +11,8 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+Simulate = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+
 # Paths are drawn in pieces of about this many path-steps, which stay in the processor's cache.
 _PIECE = 2**16
 # A smaller request draws this many paths from each history, and keeps the first.
@@ -22,7 +24,7 @@ _FURTHEST = 1000.0
 
 
 def draw_prices(
-    simulate: Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor],
+    simulate: Simulate,
     state: tf.Tensor,
     today: tf.Tensor,
     *,

@@ -6,7 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.base import YEAR, Generator
+from zoo.generators.base import Generator
+from zoo.generators.filtering.filter import YEAR
 from zoo.generators.garch.config import GarchConfig
 from zoo.generators.residuals import ResidualPool
 from zoo.stats.volatility import fit_garch, garch_variance
@@ -25,7 +26,7 @@ class Garch(Generator[GarchConfig]):
     config_class = GarchConfig
 
     def create(self, assets: int, seeds: Iterator[int]) -> None:
-        self.history_length = min(YEAR, self.rows // 2) + 1
+        self.lags = min(YEAR, self.rows // 2)
         self.omega = self.fixed("omega", assets, 1)
         self.alpha = self.fixed("alpha", assets, 1)
         self.beta = self.fixed("beta", assets, 1)
@@ -41,7 +42,7 @@ class Garch(Generator[GarchConfig]):
         self.pool.fill(moves / np.sqrt(variance), self.seed)
 
     def condition(self, past: tf.Tensor) -> tf.Tensor:
-        days = self.history_length - 1
+        days = self.lags
         ages = tf.range(days - 1, -1, -1, tf.float32)[:, None, None]
         shocks = (self.omega + self.alpha * tf.square(past)) * self.beta.value**ages
         return tf.reduce_sum(shocks, axis=0, keepdims=True) + self.beta.value**days

@@ -6,9 +6,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.base import Generator, normals
+from zoo.generators.base import Generator
 from zoo.generators.gbm.config import GbmConfig
 from zoo.generators.matrices import cholesky, second_moment
+from zoo.generators.noise import normals
 from zoo.training.monitor import Monitor
 
 

@@ -7,7 +7,7 @@ from zoo.generators import config
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class NeuralGarchConfig(config.GeneratorConfig):
+class NeuralGarchConfig(config.FilteredConfig):
     generator = "neural_garch"
 
     steps: int = config.steps(400)
@@ -17,18 +17,7 @@ class NeuralGarchConfig(config.GeneratorConfig):
     shrinkage: float = setting(
         10.0, "Penalty on the squared weights, against the total log-likelihood.", minimum=0
     )
-    trend: bool = setting(
-        True,
-        "Let moves follow earlier ones, as far as the training data shows it. Only `drift` lets "
-        "that move the mean path.",
-    )
+    trend: bool = setting(True, "Under `drift`, let the expected move follow recent moves.")
     volatility_doubt: float = setting(
         0.2, "Standard deviation of each path's own error in log volatility.", minimum=0, maximum=1
-    )
-    coverage: float = setting(
-        0.93,
-        "Share of training windows that the 90% band at the horizon is widened to cover. Bands "
-        "cover less on new dates.",
-        minimum=0,
-        maximum=0.99,
     )

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from zoo.generators.filtering.volatility import Market
 from zoo.generators.matrices import matrix_power
-from zoo.generators.neural_garch.dynamics import Forecaster, Market
 from zoo.training.data import Examples, TrainingData
 from zoo.training.keras2 import keras2_imports
 from zoo.training.loop import Loop, Losses
@@ -18,14 +18,6 @@ with keras2_imports():
 # Heavy enough that a jump does not steer the fit. Fitted freely, days with no quote would drive
 # it towards a distribution with no variance.
 DEGREES_OF_FREEDOM = 6.0
-
-
-def residuals(
-    forecaster: Forecaster, market: Market, moves: tf.Tensor, trend: bool
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns the standardised moves that followed each state, and their volatilities."""
-    volatility = forecaster.volatility(market)
-    return moves / volatility - (forecaster.expected_move(market) if trend else 0), volatility
 
 
 def log_likelihood(shocks: tf.Tensor, volatility: tf.Tensor, whitening: tf.Tensor) -> tf.Tensor:
@@ -43,6 +35,7 @@ def examples(market: Market, moves: np.ndarray, correlation: np.ndarray) -> Exam
 
 def phases(model: Any, data: TrainingData) -> list[Loop]:
     config, forecaster, assets = model.settings, model.forecaster, len(model.assets)
+    # With no expected move, the penalty alone gives its weights a gradient.
     optimizer = Adam(forecaster.trainable_weights, config.learning_rate, decay_steps=config.steps)
 
     def step(index: tf.Tensor, seed: tf.Tensor) -> Losses:
@@ -50,7 +43,11 @@ def phases(model: Any, data: TrainingData) -> list[Loop]:
         *state, following = tf.unstack(batch)
         days = tf.cast(data.count, tf.float32)
         with tf.GradientTape() as tape:
-            shocks, volatility = residuals(forecaster, Market(*state), following, config.trend)
+            volatility, mean = (
+                forecaster.call(Market(*state)),
+                forecaster.expected_move(Market(*state)),
+            )
+            shocks = following / volatility - (0.0 if mean is None else mean)
             misfit = -tf.reduce_mean(log_likelihood(shocks, volatility, data.facts)) / assets
             loss = misfit + config.shrinkage * forecaster.penalty() / (assets * days)
         optimizer.minimise(loss, tape)

@@ -8,9 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.errors import UserError
-from zoo.generators.base import Generator, normals
-from zoo.generators.deep import RECOLOURING_MOVES, Recolouring, draw_once
+from zoo.generators.base import Generator
+from zoo.generators.deep import RECOLOURING_MOVES, Recolouring
 from zoo.generators.fitting import train
+from zoo.generators.noise import normals
 from zoo.generators.siggan import losses
 from zoo.generators.siggan.config import SigganConfig
 from zoo.generators.siggan.networks import Autoregression
@@ -41,7 +42,7 @@ class Siggan(Generator[SigganConfig]):
                 f"SIGGAN's signatures would have {terms:,} terms; the limit is "
                 f"{MAX_SIGNATURE_TERMS:,}. Lower `depth` or `signed_assets`."
             )
-        self.history_length = config.past_steps + 1
+        self.lags = config.past_steps
         self.network = Autoregression(assets, config.past_steps, config.width, config.layers, seeds)
         self.recolour = Recolouring(assets)
 
@@ -52,15 +53,9 @@ class Siggan(Generator[SigganConfig]):
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         config = self.settings
         self._match_signatures(moves, monitor)
-        if config.recolour:
-            real = overlapping(moves, config.horizon).transpose(1, 2, 0)
-            pasts = overlapping(moves, config.past_steps + config.horizon)[:, : config.past_steps]
-            rows = np.linspace(0, len(pasts) - 1, RECOLOURING_MOVES // config.horizon).astype(int)
-            state = tf.constant(pasts[rows].transpose(1, 2, 0))
-            generated = draw_once(
-                lambda seed: self.simulate(state, config.horizon, seed), self.seed
-            )
-            self.recolour.fit(generated, real)
+        if config.recolour and not self.filter:
+            generated = self.draw_windows(moves, RECOLOURING_MOVES // config.horizon)
+            self.recolour.fit(generated, overlapping(moves, config.horizon).transpose(1, 2, 0))
 
     def groups(self) -> np.ndarray:
         """Returns the assets of each signature. The last group wraps round to be as large."""

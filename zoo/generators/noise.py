@@ -1,0 +1,27 @@
+"""Stateless random draws for sampling."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from zoo.errors import TrainingDiverged
+from zoo.training.seeds import derive_seed
+
+
+def normals(shape: Sequence[int | tf.Tensor], seed: tf.Tensor, stream: int = 0) -> tf.Tensor:
+    """Draws for `simulate`. Each `stream` is independent of the others; the filter takes 1."""
+    return tf.random.stateless_normal(shape, seed + tf.constant([0, stream], seed.dtype))
+
+
+def stateless_seed(seed: int) -> tf.Tensor:
+    return tf.constant([derive_seed(seed, "draw once"), 0], tf.int64)
+
+
+def draw_once(draw: Callable[[tf.Tensor], tf.Tensor], seed: int) -> np.ndarray:
+    """Runs a function of a stateless seed as a graph, which is faster than eagerly."""
+    traced = tf.function(draw, autograph=False).get_concrete_function(stateless_seed(seed))
+    drawn = traced(stateless_seed(seed)).numpy()
+    if not np.isfinite(drawn).all():
+        raise TrainingDiverged("The trained model's paths are not finite. Lower `learning_rate`.")
+    return drawn
