@@ -145,7 +145,7 @@ class VolatilityFilter(keras.layers.Layer):
         )
 
     def _at_rest(self, market: Market) -> tf.Tensor:
-        """Returns the forecast for a market whose recent moves are as large as its long-run ones."""
+        """Returns the forecast for a market whose recent moves are of its long-run size."""
         size, none = (market.year + market.usual) / 2, tf.zeros_like(market.trend)
         return self.forecaster.call(Market(size, size, size, size, size, none, none))
 

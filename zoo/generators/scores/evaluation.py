@@ -6,7 +6,10 @@ import pandas as pd
 
 from zoo.cards import GeneratorCard
 from zoo.errors import UserError
-from zoo.generators.config import ScoreConfig
+from zoo.generators import GENERATORS, fit_generator
+from zoo.generators.config import DeepConfig, GeneratorConfig, ScoreConfig
+from zoo.generators.resampled.config import ResampledConfig
+from zoo.generators.scores.checks import run_checks
 from zoo.generators.scores.paper import score_in_sample
 from zoo.generators.scores.rolling import origins_after, score_origins, summarise
 from zoo.market.checks import check_data
@@ -41,4 +44,21 @@ def evaluate(
     if fit:
         scores |= {"in_sample_novelty": fit["novelty"], "in_sample_qvar_ratio": fit["qvar_ratio"]}
     labels = {"generator": card.generator, "assets": list(card.assets)}
-    return {**labels, "scores": scores, "in_sample": fit, "test": test}
+    results = {**labels, "scores": scores, "in_sample": fit, "test": test, "checks": []}
+    if test:
+        results["checks"] = run_checks(test, fit and fit["novelty"])
+    if test and (plain := _without_network(card, training)):
+        scored: Any = score_origins(plain, prices, origins, num_paths=config.score_paths)
+        if scored and scored["origins"].equals(test["origins"]):
+            results["without_network"] = {"by_origin": scored["by_origin"]}
+    return results
+
+
+def _without_network(card: GeneratorCard, training: Prices) -> Model | None:
+    """Fits a deep generator's filter again, and drives it by resampled days of its residuals."""
+    is_deep = issubclass(GENERATORS.get(card.generator or "", GeneratorConfig), DeepConfig)
+    has_its_rows = len(training) and training.dates[0] <= pd.Timestamp(card.train_start or "1800")
+    if not (is_deep and card.volatility_filter and has_its_rows):
+        return None
+    shared = {name: card.flags[name] for name in ResampledConfig().to_dict() if name != "steps"}
+    return fit_generator(ResampledConfig(**shared), training.select(card.assets))

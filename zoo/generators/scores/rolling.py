@@ -10,7 +10,7 @@ import pandas as pd
 from zoo.cards import GeneratorCard
 from zoo.generators.sampling import draw_from_each, return_kinds
 from zoo.generators.scores import forecast
-from zoo.generators.scores.stylised import stylised_facts
+from zoo.generators.scores.stylised import gaps_in_facts, stylised_facts
 from zoo.market.prices import Prices
 from zoo.model import Model
 
@@ -18,6 +18,7 @@ FAN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _FANS = 8
 _SAMPLE_PATHS = 8
 _STYLISED_PATHS = 10_000
+_RECENT_ROWS = 20
 
 
 def origins_after(prices: Prices, last_seen: pd.Timestamp, *, steps: int, most: int) -> np.ndarray:
@@ -42,6 +43,12 @@ class Yardstick:
         values[..., self._is_log] = np.log(values[..., self._is_log])
         return values[..., 1:, :] - values[..., :1, :]
 
+    def squared_drift(self, paths: np.ndarray) -> np.ndarray:
+        """Of the last mean price of `[origins, paths, dates, assets]`, less its sampling error."""
+        today = paths[:, :, 0]
+        change = (paths[:, :, -1] - today) / np.where(self._is_log, today, self._typical)
+        return change.mean(axis=1) ** 2 - change.var(axis=1, ddof=1) / paths.shape[1]
+
 
 def score_origins(
     model: Model,
@@ -55,8 +62,9 @@ def score_origins(
     """Forecasts from each origin. Returns nothing if fewer than two can be forecast from.
 
     Returns:
-        `by_origin`, the scores of each date; `real` and `generated`, the stylised facts; and
-        `fans`. `refused` counts origins whose history a model of log returns cannot take.
+        `by_origin`, the scores of each date; `real` and `generated`, the stylised facts;
+        `periods`, for the checks; and `fans`. `refused` counts origins whose history a model of
+        log returns cannot take.
     """
     card = GeneratorCard.of(model.card)
     prices, length = prices.select(card.assets), card.history_length
@@ -75,14 +83,20 @@ def score_origins(
     ):
         totals = measure(paths)
         scores.append(_scores(np.ascontiguousarray(np.moveaxis(totals, 1, -1)), real[rows]))
+        scores[-1]["squared_drift"] = measure.squared_drift(paths)
         kept.append(
-            totals[:, : max(1, _STYLISED_PATHS // len(origins))].reshape(-1, *real.shape[1:])
+            np.diff(totals[:, : max(1, _STYLISED_PATHS // len(origins))], axis=2, prepend=0)
         )
         fans += [
             _fan(prices.dates[origins[row] :][: steps + 1], windows[row, length - 1 :], drawn)
             for row, drawn in enumerate(paths, rows.start)
             if row in fan_rows
         ]
+    daily, generated = np.diff(real, axis=1, prepend=0), np.concatenate(kept)
+    periods = {
+        "all": np.arange(len(origins)),
+        "wildest quarter": _wildest(prices, measure, origins),
+    }
     return {
         "steps": steps,
         "paths": num_paths,
@@ -91,8 +105,13 @@ def score_origins(
         "refused": int((~usable).sum()),
         "pairs": list(combinations(prices.assets, 2)),
         "by_origin": {name: np.concatenate([s[name] for s in scores]) for name in scores[0]},
-        "real": stylised_facts(np.diff(real, axis=1, prepend=0)),
-        "generated": stylised_facts(np.diff(np.concatenate(kept), axis=1, prepend=0)),
+        "real": stylised_facts(daily),
+        "generated": stylised_facts(generated.reshape(-1, *daily.shape[1:])),
+        "periods": {
+            name: {"rows": rows, "days": len(np.unique(origins[rows, None] + np.arange(steps)))}
+            | gaps_in_facts(generated[rows], daily[rows])
+            for name, rows in periods.items()
+        },
         "fans": fans,
     }
 
@@ -122,6 +141,17 @@ def _scores(samples: np.ndarray, real: np.ndarray) -> dict[str, np.ndarray]:
         "below_1": outcome < forecast.quantile(ordered[:, -1], 0.01),
         "above_99": outcome > forecast.quantile(ordered[:, -1], 0.99),
     }
+
+
+def _wildest(prices: Prices, measure: Yardstick, origins: np.ndarray) -> np.ndarray:
+    """Picks the quarter of the origins whose last month was the most volatile.
+
+    Chosen by what came after, they would be dates that even a right model misses.
+    """
+    totals = (measure(np.stack([prices.previous, prices.levels], axis=1)))[:, 0]
+    recent = pd.DataFrame(np.abs(totals)).rolling(_RECENT_ROWS, min_periods=1).mean().iloc[origins]
+    order = np.argsort((recent / recent.mean()).mean(axis=1).to_numpy(), kind="stable")
+    return np.sort(order[-max(1, len(origins) // 4) :])
 
 
 def _covered(ordered: np.ndarray, outcome: np.ndarray) -> np.ndarray:

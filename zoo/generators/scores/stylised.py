@@ -30,3 +30,18 @@ def stylised_facts(moves: np.ndarray) -> dict[str, np.ndarray]:
             "daily_correlation": np.atleast_2d(np.corrcoef(daily.T)),
             "horizon_correlation": np.atleast_2d(np.corrcoef(total.T)),
         }
+
+
+def gaps_in_facts(generated: np.ndarray, real: np.ndarray) -> dict[str, float]:
+    """Compares the tails and correlations of daily moves, `[..., assets]`."""
+    both = [moves.reshape(-1, moves.shape[-1]) for moves in (generated, real)]
+    # An asset with no quote has neither, and one asset alone has no pair.
+    moving = both[1].std(axis=0) > 0
+    if not moving.any():
+        return {"tail_ratio": np.nan, "correlation_gap": np.nan}
+    ours, theirs = (moves[:, moving] / both[1][:, moving].std(axis=0) for moves in both)
+    gap = np.abs(np.corrcoef(ours.T) - np.corrcoef(theirs.T)).max()
+    return {
+        "tail_ratio": np.quantile(np.abs(ours), 0.99) / np.quantile(np.abs(theirs), 0.99),
+        "correlation_gap": gap if moving.sum() > 1 else np.nan,
+    }
