@@ -1,6 +1,8 @@
-"""Imports point one way, and commands answer mistakes before TensorFlow is loaded."""
+"""The rules of docs/architecture.md that can be read from the source, and quick commands."""
 
 import ast
+import graphlib
+import re
 import subprocess
 import sys
 
@@ -9,7 +11,19 @@ import pytest
 from tests.support import ROOT
 
 LAYERS = ["zoo", "export", "trainers", "tools"]
-DOMAINS = {"generators", "hedging", "trading"}
+# In `zoo`, each package stands on the basics and on those before it.
+BASICS = ["cards", "config", "errors", "files", "limits", "model"]
+PACKAGES = [
+    *("tables", "stats", "market", "pricing", "instruments"),
+    *("training", "signature", "generators", "hedging", "risk", "trading", "report"),
+]
+DOMAINS = {"zoo.generators", "zoo.hedging", "zoo.trading"}
+TENSORFLOW = {"tensorflow", "keras", "tf_keras", "tf_agents", "tensorflow_probability"}
+INNER_MODULE = re.compile(r"(tensorflow|keras|tf_keras)\.(python|compiler|src|api|_\w+)\b")
+# Documented, for all their underscore. The last is a hook of the rival that a benchmark times.
+PUBLIC = ("_asdict", "_fields", "_replace", "_exit", "_define_timegan")
+# XLA's flags belong to an environment variable.
+FLAG = re.compile(r"(?<![\w-])--(?!xla_)[a-z{]\w*")
 SOURCES = [path for layer in LAYERS for path in sorted((ROOT / layer).rglob("*.py"))]
 COMMANDS = [
     f"{path.parent.name}.{path.stem}"
@@ -18,45 +32,115 @@ COMMANDS = [
 ]
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def parsed(source):
+    return list(ast.walk(ast.parse(source)))
+
+
+# The syntax nodes of each module, by its dotted name.
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): parsed(
+        path.read_text(encoding="utf-8")
+    )
+    for path in SOURCES
+}
+LIBRARY = {name: MODULES[name] for name in MODULES if name.split(".")[0] in ("zoo", "export")}
+
+
+def imports(nodes):
+    """Yields each imported name, inside functions and for type checkers too."""
+    for node in nodes:
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def rank(name):
+    """Places a module among the layers, and then among the library's packages."""
+    layer, package, *_ = [*name.split("."), ""]
+    is_basic = layer != "zoo" or package in (*BASICS, "")
+    return LAYERS.index(layer), -1 if is_basic else PACKAGES.index(package)
 
 
 def is_allowed(own, other):
-    if other[0] == "absl":
-        return own[0] != "zoo"
-    if other[0] not in LAYERS:
-        return other[0] != "tests"
-    if own[0] == other[0] == "zoo" and own[1] != "report":
-        above = DOMAINS - {own[1]} | {"report"}
-        return other[1] not in above
-    return LAYERS.index(other[0]) <= LAYERS.index(own[0])
+    top = other.split(".")[0]
+    if top in TENSORFLOW:
+        return rank(own) >= rank("zoo.training")
+    if top not in LAYERS:
+        return top != "tests" and not (top == "absl" and own.startswith("zoo"))
+    packages = {".".join(name.split(".")[:2]) for name in (own, other)}
+    return rank(other) <= rank(own) and len(packages & DOMAINS) < 2
+
+
+def circle(modules):
+    """Returns modules that import each other in a ring, if there are any."""
+    graph = {
+        own: {name if name in modules else name.rpartition(".")[0] for name in imports(nodes)}
+        for own, nodes in modules.items()
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return []
+
+
+def private_uses(nodes):
+    """Returns TensorFlow's inner modules, and private attributes that a module does not own."""
+    inner = [name for name in imports(nodes) if INNER_MODULE.match(name)]
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    own = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+    own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    return inner + [
+        node.attr
+        for node in attributes
+        if re.match("_[a-z]|__internal__", node.attr)
+        and node.attr not in (*own, *PUBLIC)
+        and getattr(node.value, "id", "") not in ("self", "cls")
+    ]
+
+
+def flags_named(nodes):
+    texts = (ast.unparse(node) for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
+    return [flag for text in texts for flag in FLAG.findall(text)]
+
+
+def prints(nodes):
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    return [call.lineno for call in calls if getattr(call.func, "id", "") == "print"]
 
 
 def test_imports_point_one_way():
-    wrong = [
-        (str(path), ".".join(other))
-        for path in SOURCES
-        for other in imports(path)
-        if not is_allowed(path.relative_to(ROOT).parts, other)
-    ]
-    assert not wrong
-    assert not is_allowed(("zoo", "hedging", "x.py"), ["zoo", "generators"])
+    pairs = ((own, other) for own, nodes in MODULES.items() for other in imports(nodes))
+    assert [pair for pair in pairs if not is_allowed(*pair)] == []
 
 
-def test_the_library_does_not_print():
-    calls = [
-        (str(path), node.lineno)
-        for path in SOURCES
-        if path.relative_to(ROOT).parts[0] in ("zoo", "export")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print"
-    ]
-    assert not calls
+def test_no_modules_import_each_other_in_a_circle():
+    assert circle(MODULES) == []
+
+
+@pytest.mark.parametrize(
+    ("find", "modules"), [(private_uses, MODULES), (flags_named, LIBRARY), (prints, LIBRARY)]
+)
+def test_nothing_uses_a_private_api_and_the_library_names_no_flag_nor_prints(find, modules):
+    assert {name: found for name, nodes in modules.items() if (found := find(nodes))} == {}
+
+
+def test_the_rules_catch_what_they_forbid():
+    for own, other in [
+        ("zoo.hedging.policy", "zoo.generators"),
+        ("zoo.tables.cells", "zoo.market.prices"),
+        ("zoo.pricing", "tensorflow"),
+        ("zoo.market.checks", "zoo.signature"),
+        ("export.client", "trainers.cli"),
+    ]:
+        assert not is_allowed(own, other)
+    assert circle({"a": parsed("from b import x"), "b": parsed("def late(): import a")})
+    for source in ("from tensorflow.python import eager", "import keras.src", "reply._numpy()"):
+        assert private_uses(parsed(source))
+    for source in ("'Lower --steps.'", "f'Give --{name}.'"):
+        assert flags_named(parsed(source))
+    assert prints(parsed("print(1)"))
 
 
 def test_the_contracts_commands_exist():
