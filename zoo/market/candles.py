@@ -7,6 +7,7 @@ from typing import Self
 import pandas as pd
 
 BAR_COLUMNS = ("open", "high", "low", "close", "volume")
+_TABLES = ("bars", "gaps", "rolls", "fundamentals")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -57,14 +58,9 @@ class Candles:
         """Keeps the rows from one date to another, both included."""
         rows = self.dates.slice_indexer(first, last)
         later = self.fundamentals.iloc[rows.stop :]
-        return dataclasses.replace(
-            self,
-            bars=self.bars.iloc[rows],
-            gaps=self.gaps.iloc[rows],
-            rolls=self.rolls.iloc[rows],
-            fundamentals=self.fundamentals.iloc[rows],
-            next_fundamentals=later.iloc[0] if len(later) else self.next_fundamentals,
-        )
+        kept = {name: getattr(self, name).iloc[rows] for name in _TABLES}
+        known = later.iloc[0] if len(later) else self.next_fundamentals
+        return dataclasses.replace(self, **kept, next_fundamentals=known)
 
     def adjusted(self) -> pd.DataFrame:
         """Returns the bars with later roll gaps added, so that they end in the last contract."""
@@ -74,5 +70,5 @@ class Candles:
 
     def digest(self) -> str:
         """Returns a SHA-256 of the dates, bars, rolls and fundamentals."""
-        table = pd.concat([self.bars, self.gaps, self.rolls, self.fundamentals], axis=1)
+        table = pd.concat([getattr(self, name) for name in _TABLES], axis=1)
         return hashlib.sha256(table.to_csv(lineterminator="\n").encode()).hexdigest()

@@ -13,6 +13,14 @@ from zoo.market.prices import Prices
 from zoo.market.reading import read_candles, read_prices
 from zoo.market.rolls import RULES, parse_rules
 
+# The setting without which each of these would have no effect.
+_GOES_WITH = {
+    "data_rolls": "data",
+    "rolls": "candles",
+    "fundamentals": "candles",
+    "fundamentals_lag": "fundamentals",
+}
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MarketConfig(PriceHints):
@@ -40,10 +48,15 @@ class MarketConfig(PriceHints):
             kept["columns"] = tuple(assets)
         return dataclasses.replace(self, **kept).inheriting(earlier)
 
-    def _refuse_without(self, file: str, *settings: str) -> None:
-        for name in settings:
-            if getattr(self, name) and not getattr(self, file):
+    def check(self, **others: Any) -> None:
+        for name, file in _GOES_WITH.items():
+            if getattr(self, name, None) and not getattr(self, file):
                 raise UserError(f"`{name}` goes with `{file}`. Name the file, or leave it out.")
+        super().check(**others)
+
+    def _reading(self) -> dict[str, Any]:
+        """Returns what every reader takes, without the hints for a command's other files."""
+        return {"accept_data": self.accept_data, **self.used_by(self.files())}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -67,13 +80,6 @@ class DataConfig(MarketConfig):
         with renaming(rolls="data_rolls"):
             parse_rules(self.data_rolls)
 
-    def files(self) -> dict[str, Any]:
-        return {"data": self.data}
-
-    def check(self, **others: Any) -> None:
-        self._refuse_without("data", "data_rolls")
-        super().check(**others)
-
     def load(self, **others: Any) -> Prices:
         """Reads the files, or gives the demo market. `others` are the command's other files."""
         self.check(**others)
@@ -82,11 +88,7 @@ class DataConfig(MarketConfig):
             return demo.select(self.columns or demo.assets)
         with renaming(rolls="data_rolls"):
             return read_prices(
-                self.data,
-                columns=self.columns,
-                rolls=self.data_rolls,
-                accept_data=self.accept_data,
-                **self.used_by(self.files()),
+                self.data, columns=self.columns, rolls=self.data_rolls, **self._reading()
             )
 
 
@@ -119,14 +121,6 @@ class CandleConfig(MarketConfig):
         maximum=3660,
     )
 
-    def files(self) -> dict[str, Any]:
-        return {"candles": self.candles, "fundamentals": self.fundamentals}
-
-    def check(self, **others: Any) -> None:
-        self._refuse_without("candles", "rolls", "fundamentals")
-        self._refuse_without("fundamentals", "fundamentals_lag")
-        super().check(**others)
-
     def load(self, **others: Any) -> Candles:
         """Reads the files, or gives the demo market. `others` are the command's other files."""
         self.check(**others)
@@ -138,6 +132,5 @@ class CandleConfig(MarketConfig):
                 rolls=self.rolls,
                 fundamentals=self.fundamentals,
                 lag=self.fundamentals_lag,
-                accept_data=self.accept_data,
-                **self.used_by(self.files()),
+                **self._reading(),
             )

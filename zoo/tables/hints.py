@@ -65,7 +65,8 @@ class Hints(Config):
 
     def files(self) -> dict[str, Any]:
         """Returns a subclass's files, by the setting that names them."""
-        return {}
+        paths = [field.name for field in dataclasses.fields(self) if field.metadata["path"]]
+        return {name: getattr(self, name) for name in paths}
 
     def check(self, **others: Any) -> None:
         """Refuses a hint that none of its own files, nor the `others` of a command, can use."""
