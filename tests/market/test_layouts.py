@@ -57,6 +57,10 @@ LAYOUTS = {
     "long": ("date,asset,price|" + LONG, TWO),
     "long with other names": ("Datum,Ware,Kurs|" + LONG, TWO),
     "long in mixed case": ("date,asset,price|" + LONG.replace("14,gas", "14,GAS"), TWO),
+    "accents in two forms": (
+        "date,asset,price|" + LONG.replace("gas", "gás").replace("á", "a\u0301", 1),
+        {"gás": [1, 2, 3], "oil": [7, 8, 9]},
+    ),
     "one symbol": (dated("date,symbol,close", "NG,1", "NG,2", "NG,3"), {"NG": [1, 2, 3]}),
     "delivery dates": (
         "Delivery date,Trade date,Price|2020-01-13,2020-01-10,1|2020-01-14,2020-01-13,2|"

@@ -84,6 +84,16 @@ def test_nearby_contracts_need_a_rule_even_if_their_gaps_are_small():
         read_prices(pd.DataFrame({"M1": walk(100), "M2": walk(100) + 0.1}))
 
 
+def test_previous_closes_that_show_rolls_need_a_rule_even_if_the_gaps_are_small():
+    clean = walk(70)
+    premium = 0.1 * clean.index.month
+    table = pd.DataFrame({"close": clean + premium, "previous_close": clean.shift() + premium})
+    with pytest.raises(UserError, match=r"previous close on 3 dates \(2018-02-01.*`rolls=RULE`"):
+        read_prices(table)
+    moves = read_prices(table, rolls="monthly").moves(["difference"])
+    np.testing.assert_allclose(moves.ravel(), np.diff(clean))
+
+
 def test_fat_tails_are_not_taken_for_rolls():
     random, days = np.random.default_rng(0), pd.bdate_range("2010-01-01", periods=1_000)
     for _ in range(200):

@@ -73,6 +73,13 @@ def test_local_midnight_in_utc_needs_the_time_zone(form, zone):
     assert read_prices(table, time_zone=zone).dates.tolist() == days.tolist()
 
 
+def test_dates_that_were_all_set_a_day_back_are_refused():
+    days = pd.bdate_range("2021-03-22", periods=15) - pd.Timedelta(days=1)
+    with pytest.raises(UserError, match="Sundays and no Fridays"):
+        read_prices(pd.Series(range(15), days))
+    assert read_prices(pd.Series(range(15), days), time_zone="UTC").dates.tolist() == days.tolist()
+
+
 def test_a_closing_time_in_utc_needs_none():
     days = pd.bdate_range("2021-03-22", periods=12)
     closes = pd.Series(range(12), (days + pd.Timedelta(hours=22)).tz_localize("UTC"))

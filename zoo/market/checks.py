@@ -11,6 +11,7 @@ from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.demo import demo_candles, demo_prices
 from zoo.market.misprints import check_misprints, closes
+from zoo.market.notes import HOLE_DAYS, after_gaps
 from zoo.market.prices import Prices
 
 _DAYS = 366
@@ -128,8 +129,8 @@ def _size(moves: np.ndarray) -> float:
 
 
 def _knows_rolls(prices: Prices) -> bool:
-    rolled = prices.previous.to_numpy()[1:] != prices.levels.to_numpy()[:-1]
-    return bool(prices.roll_rule or rolled.any())
+    rolled = (prices.previous != prices.levels.shift()).iloc[1:]
+    return bool(prices.roll_rule or rolled.drop(after_gaps(prices.dates, HOLE_DAYS)).any(axis=None))
 
 
 def _is_demo(card: Card, data: Prices | Candles) -> bool:

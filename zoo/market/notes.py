@@ -6,7 +6,8 @@ import pandas as pd
 from zoo.tables.names import count, on_dates
 
 STALE_ROWS = 5
-LONG_GAP_DAYS = 7
+# No market shuts for longer than the second of these, so rows are missing there.
+LONG_GAP_DAYS, HOLE_DAYS = 7, 21
 # In units of the mean absolute move of the surrounding quarter.
 SPIKE_SIZE = 5.0
 _QUARTER = 63
@@ -16,20 +17,16 @@ def span(days: pd.DatetimeIndex) -> str:
     return f"{count(len(days), 'row')} from {days[0]:%Y-%m-%d} to {days[-1]:%Y-%m-%d}"
 
 
+def after_gaps(days: pd.DatetimeIndex, longest: int) -> pd.DatetimeIndex:
+    return days[days.to_series().diff().dt.days > longest]
+
+
 def calendar_notes(days: pd.DatetimeIndex) -> list[str]:
-    """Reports long gaps and weekend rows."""
-    notes = []
-    steps = days.to_series().diff().dt.days
-    if len(gaps := steps[steps > LONG_GAP_DAYS]):
-        notes.append(
-            f"Long gaps, of up to {gaps.max():.0f} days, end {on_dates(gaps.index)}. "
-            "Each counts as one step."
-        )
-    if len(weekend := days[days.day_of_week >= 5]):
-        shifted = len(weekend) > 1 and not (days.day_of_week == 4).any()
-        doubt = " There are no Fridays: a time zone may have moved every date." if shifted else ""
-        notes.append(f"Kept weekend rows {on_dates(weekend)}.{doubt}")
-    return notes
+    findings = {
+        f"Gaps of more than {LONG_GAP_DAYS} days end": after_gaps(days, LONG_GAP_DAYS),
+        "Kept weekend rows": days[days.day_of_week >= 5],
+    }
+    return [f"{finding} {on_dates(found)}." for finding, found in findings.items() if len(found)]
 
 
 def move_sizes(moves: pd.Series) -> pd.Series:

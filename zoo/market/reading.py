@@ -16,7 +16,7 @@ from zoo.market.candles import BAR_COLUMNS, Candles
 from zoo.market.fundamentals import read_fundamentals
 from zoo.market.hints import PriceHints, original
 from zoo.market.layouts import Listing, find_listings, value_columns
-from zoo.market.notes import calendar_notes, price_notes, span
+from zoo.market.notes import HOLE_DAYS, after_gaps, calendar_notes, price_notes, span
 from zoo.market.prices import Prices
 from zoo.market.quotes import complete_bars, read_quotes
 from zoo.market.rolls import RULES, find_rolls, parse_rules, previous_on, spell_rules
@@ -64,10 +64,13 @@ def read_prices(
     days = _common_dates(quotes, notes)
     if not accept_data:
         _refuse_ended(quotes, found)
+    if len(holes := after_gaps(days, HOLE_DAYS)):
+        notes.append(f"Left out the move across weeks of missing rows {on_dates(holes)}.")
     levels, previous = {}, {}
     for name, own in quotes.items():
         before = find_rolls(name, own, rules[name], notes)[1].fillna(own.close)
         levels[name], previous[name] = own.close.loc[days], previous_on(days, own.close, before)
+        previous[name][holes] = levels[name][holes]
         notes += price_notes(name, levels[name], previous[name])
     summary = f"Read {listed(list(levels), MAX_ASSETS)} from {_origin(listings)}: {span(days)}."
     told = dict.fromkeys([summary, *notes, *calendar_notes(days)])

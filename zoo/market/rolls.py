@@ -101,14 +101,14 @@ def find_rolls(
         origin = "its contract column" + (f", which overrides {rule}" if rule else "")
     else:
         rolls, origin = calendar_rolls(quotes.index, rule or "none"), f"the rule {rule}"
-    measures = {}
+    measures, odd = {}, quotes.index[:0]
     if "previous_close" in quotes:
         stated = quotes.previous_close
         differs = (stated - above).abs() > 1e-6 * above.abs()
-        if (odd := differs & ~rolls).any():
+        if len(odd := quotes.index[differs & ~rolls]):
             notes.append(
                 f"{name!r}: the previous close differs from the row above, with no roll, "
-                f"{on_dates(odd.index[odd])}; used the row above."
+                f"{on_dates(odd)}; used the row above."
             )
         # Without contracts, it may only repeat the row above, which would make the gap a profit.
         measures["the previous close"] = stated if by_contract else stated.where(differs)
@@ -126,16 +126,21 @@ def find_rolls(
     elif rule == "none" and "contract" in quotes and quotes.contract.nunique() > 1:
         notes.append(f"{name!r}: the rule none overrides the contract column; gaps count as moves.")
     if rule != "none" and not by_contract:
-        _refuse_roll_jumps(name, quotes, (quotes.close - above).mask(rolls), rule)
+        _refuse_roll_jumps(name, quotes, (quotes.close - above).mask(rolls), rule, odd)
     return rolls, previous
 
 
-def _refuse_roll_jumps(name: str, quotes: pd.DataFrame, moves: pd.Series, rule: str) -> None:
+def _refuse_roll_jumps(
+    name: str, quotes: pd.DataFrame, moves: pd.Series, rule: str, requoted: pd.Index
+) -> None:
     if found := roll_jumps(moves):
         rows, fitting = found
         finding = f"jumps as at a roll {rows}" + (f", which {rule} does not explain" * bool(rule))
     elif not rule and "second" in quotes and len(quotes) >= _ROWS_OF_A_CURVE:
         finding, fitting = "is one of several nearby contracts, so it rolls", "RULE"
+    # One may be a missing row, and most rows that the column is of another kind of close.
+    elif not rule and 1 < len(requoted) < len(quotes) / 5:
+        finding, fitting = f"has another contract's previous close {on_dates(requoted)}", "RULE"
     else:
         return
     remedy = (

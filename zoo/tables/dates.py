@@ -1,4 +1,8 @@
-"""A column of dates in any common spelling. The whole column settles how it reads."""
+"""A column of dates in any common spelling. The whole column settles how it reads.
+
+pandas parses them and Babel names the months. Their guesses are not used, nor dateutil's, as those
+are made a cell at a time and may swap day and month from one row to the next.
+"""
 
 import collections
 import functools
@@ -12,11 +16,11 @@ from babel import Locale
 
 from zoo.errors import UserError
 
-_LANGUAGES = "de de_AT fr es it pt nl sv da nb pl cs tr ru"
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_LANGUAGES = "en de de_AT fr es it pt nl sv da nb pl cs tr ru"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _DAY, _YEAR, _CUT = r"\d{1,2}(?:st|nd|rd|th)?", r"(?:\d{4}|'?\d\d)", r"[-/., ]{0,3}"
-_MONTH = rf"(?:{_MONTHS})[a-z]{{0,6}}"
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}"
 _TIME = r"(?:(?:t|,? +|:)\d{1,2}:\d\d.*|t\d{4,6}.*| ?(?:z|utc|gmt|[+-]\d\d:\d\d))"
 _SHAPES = (
     *(rf"(?:\d{{4}}|\d\d?){cut}\d\d?{cut}(?:\d{{4}}|\d\d?)\.?" for cut in ("-", "/", r"\. ?")),
@@ -52,10 +56,16 @@ def _english() -> dict[str, str]:
             weekdays += [name.lower().strip(".") for name in locale.days[context][width].values()]
             for month, name in locale.months[context][width].items():
                 for spelling in (name.lower().strip("."), name.lower()[:3]):
-                    months[spelling].add(_MONTHS.split("|")[month - 1])
+                    months[spelling].add(MONTHS[month - 1])
     clear = {name: meant.pop() for name, meant in months.items() if len(meant) == 1}
     # Windows writes the German March as Mrz.
-    return dict.fromkeys(weekdays, "") | clear | {"mrz": "mar"}
+    return dict.fromkeys(weekdays, "") | clear | {"mrz": "mar", "sept": "sep"}
+
+
+def month_number(name: str) -> int:
+    """Returns 1 to 12 for the name of a month, and 0 for any other word."""
+    english = name.lower() if name.lower() in MONTHS else _english().get(name.lower())
+    return MONTHS.index(english) + 1 if english else 0
 
 
 def _translate(text: str) -> str:
@@ -129,6 +139,11 @@ def local_days(stamps: pd.DataFrame, label: str, zone: str = "") -> pd.Series:
             f"{label}, row {row}: {stamps.day[row] + stamps.time[row]} may be local midnight in "
             "UTC, a day early. Name the zone, as in `time_zone=Europe/Berlin`, or keep the dates "
             "as written with `time_zone=UTC`."
+        )
+    if (weekdays == 6).sum() > 2 and set(weekdays) == {6, 0, 1, 2, 3}:
+        raise UserError(
+            f"{label} has Sundays and no Fridays, so a time zone may have set each date a day "
+            "back. Correct them, or keep the dates as written with `time_zone=UTC`."
         )
     return stamps.day
 

@@ -55,6 +55,8 @@ class Grid:
         tidy = tidy.str.replace("[\u00a0\u202f\u2009]", " ", regex=True).str.strip()
         wide = tidy.str.contains("[\uff10-\uff19]")  # Digits as Chinese and Japanese text has them.
         tidy[wide] = tidy[wide].str.normalize("NFKC")
+        apart = tidy.str.contains("[\u0300-\u036f]")  # Accents as a Mac may write them.
+        tidy[apart] = tidy[apart].str.normalize("NFC")
         codes = codes.astype(np.int32).reshape(text.shape[::-1])
         kinds = pd.DataFrame(_kinds(tidy)[codes].T, text.index, text.columns)
         filled = kinds.any(axis=1).to_numpy()
