@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import DATA, needs_data
 from zoo.errors import UserError
 from zoo.market import demo_candles, read_candles
 from zoo.trading import trader_request
-from zoo.trading.today import _roll_is_plausible
 
 CANDLES = demo_candles().between("2017-01-01", "2017-12-01")
 CARD = {"closes_only": False, "derived": ["carry"], "fundamentals": ["storage", "roll_carry"]}
@@ -83,31 +81,14 @@ def test_a_holiday_that_ends_the_month_leaves_the_roll_in_question():
         trader_request(before_easter, BARE, open=50)
 
 
-def test_rolls_by_no_rule_are_asked_about_when_one_is_due_or_the_jump_is_large():
+def test_rolls_by_no_rule_are_asked_about_on_every_day():
     table = quotes(pd.bdate_range("2019-01-01", periods=130))
     table["contract"] = np.repeat(["H19", "J19", "K19", "M19", "N19"], [20, 27, 31, 24, 28])
     candles = read_candles(table)
-    assert_as_in_the_file(candles, 110)
-    with pytest.raises(UserError, match="may start a new contract"):
-        stated(candles, 125)
-    assert_as_in_the_file(candles, 125, previous_close=candles.bars.close.iloc[124])
-    young = candles.between(None, candles.dates[109])
-    with pytest.raises(UserError, match="may start a new contract"):
-        trader_request(young, BARE, open=young.bars.close.iloc[-1] + 3)
-
-
-@needs_data
-def test_real_rolls_by_no_rule_are_nearly_all_asked_about():
-    asked = {True: [], False: []}
-    for path in [DATA / "nbp_candles.csv", *sorted((DATA / "commodities").glob("*.csv"))]:
-        candles = read_candles(path, accept_data=True)
-        rows = np.arange(600, len(candles))
-        for row in rows[candles.rolls.iloc[rows] | (rows % 50 == 0)]:
-            before = candles.between(None, candles.dates[row - 1])
-            verdict = _roll_is_plausible(before, candles.bars.open.iloc[row])
-            asked[bool(candles.rolls.iloc[row])].append(verdict)
-    assert np.mean(asked[True]) == pytest.approx(0.992, abs=0.001)
-    assert np.mean(asked[False]) == pytest.approx(0.44, abs=0.01)
+    for row in (103, 110, 125):
+        with pytest.raises(UserError, match="may start a new contract"):
+            stated(candles, row)
+        assert_as_in_the_file(candles, row, previous_close=candles.bars.close.iloc[row - 1])
 
 
 def test_a_request_that_cannot_be_built_says_why():

@@ -15,9 +15,6 @@ from zoo.market.rolls import RULES, calendar_rolls
 from zoo.stats.calendar import next_day
 from zoo.trading.requests import FRAMES, HISTORY_LENGTH, POSITIONS, as_trained, market_inputs
 
-# Rolls that follow no rule are expected from this many rows before the shortest recent life.
-EARLY_ROWS, RECENT_CONTRACTS = 2, 12
-
 
 def trader_request(
     candles: Candles,
@@ -67,7 +64,7 @@ def _opened(candles: Candles, price: float, previous_close: float | None) -> Can
     """Adds today's row, as the reader would make it."""
     today, close = next_day(candles.dates), candles.bars.close.iloc[-1]
     if previous_close is None:
-        previous_close = price if _leaves_out_move(candles, today, price) else close
+        previous_close = price if _leaves_out_move(candles, today) else close
     gap = 0.0 if np.isclose(previous_close, close, rtol=1e-6, atol=0) else previous_close - close
     dates = candles.dates.insert(len(candles), today)
     fundamentals = candles.fundamentals.reindex(dates, method="ffill")
@@ -82,9 +79,10 @@ def _opened(candles: Candles, price: float, previous_close: float | None) -> Can
     )
 
 
-def _leaves_out_move(candles: Candles, today: pd.Timestamp, price: float) -> bool:
+def _leaves_out_move(candles: Candles, today: pd.Timestamp) -> bool:
     """Says whether the whole jump to today's open is a roll's gap. Stops if part of it may be."""
-    verdicts = _by_rule(candles, today) or {False, _roll_is_plausible(candles, price)}
+    # Rolls that follow no rule can come on any day.
+    verdicts = _by_rule(candles, today) or {False, True}
     if verdicts == {False}:
         return False
     overnight = candles.bars.open - candles.bars.close.shift() - candles.gaps
@@ -112,11 +110,3 @@ def _by_rule(candles: Candles, today: pd.Timestamp) -> set[bool]:
         if np.array_equal(rolls[1:past], candles.rolls[1:]):
             verdicts |= {bool(rolls[past]), bool(rolls[past:].any())}
     return verdicts
-
-
-def _roll_is_plausible(candles: Candles, price: float) -> bool:
-    """Says whether the contract is about as old as recent ones grew, or the jump a day's move."""
-    *lives, age = np.diff(np.flatnonzero(candles.rolls), append=len(candles))
-    moves = (candles.bars.close.diff() - candles.gaps).tail(HISTORY_LENGTH)
-    is_due = age >= min(lives[-RECENT_CONTRACTS:], default=0) - EARLY_ROWS
-    return bool(is_due or abs(price - candles.bars.close.iloc[-1]) > moves.std())
