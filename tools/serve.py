@@ -16,7 +16,7 @@ from pathlib import Path
 from export import versions
 from export.server_settings import write_settings
 from tools.serving import tf_serving
-from tools.serving.config import ServeConfig
+from tools.serving.config import EVERY_INTERFACE, ServeConfig
 from tools.serving.image import write_context
 from trainers import cli
 from zoo.errors import UserError
@@ -37,6 +37,8 @@ def main(config: ServeConfig) -> None:
         print(f"Build the image with: docker build --tag commodity-zoo-models {context}")
         return
     cli.refuse_flags(_IDLE.get(config.engine, ()), f"--engine={config.engine} has no use for it")
+    if config.engine in ("binary", "none") and config.host != EVERY_INTERFACE:
+        cli.refuse_flags({"host"}, f"{tf_serving.BINARY} listens on every interface")
     models = versions.in_use(config.output_dir)
     settings = write_settings(config.output_dir)
     if config.engine == "none":

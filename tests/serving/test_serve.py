@@ -127,6 +127,13 @@ def test_docker_publishes_on_loopback_and_removes_its_container(output, install)
     assert log()[-2:] == [["terminated"], ["docker", "rm", "--force", *values("name")]]
 
 
+@pytest.mark.parametrize("engine", ["binary", "none"])
+def test_an_address_that_the_binary_cannot_keep_to_is_refused(tmp_path, capsys, engine):
+    flags = [f"--output_dir={tmp_path}", f"--engine={engine}", "--host=127.0.0.1"]
+    assert run_here("tools.serve", *flags) == 1
+    assert "--host would have no effect" in capsys.readouterr().err
+
+
 def test_no_engine_opens_a_port_to_others_unasked(install, monkeypatch):
     with pytest.raises(UserError, match="--engine=embedded"):
         tf_serving.choose_engine(ServeConfig())
