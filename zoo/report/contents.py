@@ -35,11 +35,11 @@ class Contents:
         ]
         compared = [
             (generators.section({result.name: result.metrics for result in group}), _names(group))
-            for group in self._comparable("generator")
+            for group in self._comparable("generator", "origins")
         ]
         hedging = [
             (hedgers.section(group, self.pipeline), hedgers.label(group))
-            for group in self._comparable("hedger", "terms")
+            for group in self._comparable("hedger", "dates", "terms")
         ]
         return [
             dataclasses.replace(section, title=f"{section.title} ({label})")
@@ -86,16 +86,14 @@ class Contents:
     def _scored(self, kind: str) -> list[Result]:
         return [result for result in self.results if result.card.kind == kind and result.metrics]
 
-    def _comparable(self, kind: str, *keys: str) -> list[list[Result]]:
-        """Groups models that were tested on the same prices and dates, and agree in `keys`."""
+    def _comparable(self, kind: str, dates: str, *keys: str) -> list[list[Result]]:
+        """Groups models that were tested on the same prices and `dates`, and agree in `keys`."""
         groups = defaultdict(list)
         for result in self._scored(kind):
             card: Any = result.card
             shared = [card.data_hash, card.test_end, card.horizon]
-            dates = (result.metrics["test"] or {}).get(
-                "origins" if kind == "generator" else "dates"
-            )
-            groups[repr([shared, dates, [result.metrics[key] for key in keys]])].append(result)
+            tested = (result.metrics["test"] or {}).get(dates)
+            groups[repr([shared, tested, [result.metrics[key] for key in keys]])].append(result)
         return list(groups.values())
 
 

@@ -4,6 +4,8 @@ import io
 import math
 
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis
+from matplotlib.dates import AutoDateFormatter, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -25,6 +27,10 @@ def panels(count: int = 1, *, columns: int = 2, height: float = 2.8) -> tuple[Fi
 
 
 def to_png(figure: Figure) -> bytes:
+    """Draws a figure, with short labels on every axis of dates."""
+    for axis in figure.findobj(XAxis):
+        if isinstance(axis.get_major_formatter(), AutoDateFormatter):
+            axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator()))
     # An asset named "$/bbl ($)" is text, not a formula.
     for text in figure.findobj(Text):
         text.set_parse_math(False)

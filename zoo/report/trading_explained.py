@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.colors import ListedColormap
-from matplotlib.dates import ConciseDateFormatter
 
 from zoo.report.figures import panels
 from zoo.report.parts import Plot, Section, Table
@@ -70,6 +69,5 @@ def _holdings(holdings: pd.DataFrame) -> Plot:
     figure.colorbar(mesh).set_ticks([-1, 0, 1], labels=["short", "flat", "long"])
     axes.set_yticks(rows, holdings.columns)
     axes.invert_yaxis()
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
     axes.grid(False)
     return Plot("holdings", "The position of the ensemble and of each agent, day by day.", figure)

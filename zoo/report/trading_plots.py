@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
 
 from zoo.report.figures import COLOURS, panels
 from zoo.report.parts import Plot
@@ -46,7 +45,6 @@ def _finish(axes: Axes, metrics: Metrics, label: str) -> None:
     for index, stretch in enumerate(metrics["thin_stretches"]):
         name = None if index else "thin volume"
         axes.axvspan(*pd.to_datetime(stretch), color=GREY, alpha=0.2, lw=0, label=name)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
     axes.set_ylabel(label)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
 
