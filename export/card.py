@@ -17,18 +17,26 @@ def read_card(model_dir: str | Path, *, kind: str | None = None) -> Card:
     """Reads a card without importing TensorFlow. With `kind`, refuses any other kind of model."""
     path = resolve(model_dir) / CARD
     try:
-        card = read_json(path)
-        version, found = card["format_version"], card["kind"]
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged. Restore it, or export the model again.") from None
-    if version > FORMAT_VERSION:
-        raise UserError(
-            f"{model_dir} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade commodity-zoo."
-        )
-    if kind and found != kind:
-        raise UserError(f"{model_dir} is a {found}. Give the folder of a {kind}.")
-    return Card.of(card)
+        entries = read_json(path)
+    except ValueError:
+        entries = None
+    match entries:
+        case {"format_version": int(version)} if version > FORMAT_VERSION:
+            raise UserError(
+                f"{model_dir} has format version {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade commodity-zoo."
+            )
+        case {"format_version": int(), "kind": str(found)}:
+            if kind and found != kind:
+                raise UserError(f"{model_dir} is a {found}. Give the folder of a {kind}.")
+            return Card.of(entries)
+    raise UserError(f"{path} is damaged. Restore it, or export the model again.")
+
+
+def refitted(version: Path) -> Path | None:
+    """Returns the version that `refit` trained on all rows after testing this one."""
+    following = version.with_name(str(int(version.name) + 1)) if version.name.isdigit() else version
+    return following if (following / CARD).is_file() and read_card(following).refit else None
 
 
 def package_versions() -> dict[str, str]:

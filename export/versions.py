@@ -79,10 +79,3 @@ def model_bases(output_dir: str | Path) -> list[Path]:
     if not found:
         raise UserError(f"{output_dir} holds no models. Give the `output_dir` of a training run.")
     return found
-
-
-def refitted(version: Path) -> Path | None:
-    """Returns the version that `--refit` trained on all rows after testing this one."""
-    following = version.with_name(str(int(version.name) + 1)) if version.name.isdigit() else version
-    is_refit = (following / CARD).is_file() and read_json(following / CARD).get("refit")
-    return following if is_refit else None

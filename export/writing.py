@@ -42,8 +42,7 @@ def write_export(model: ServedModel, folder: Path, facts: dict[str, Any]) -> Non
     archive.write_out(str(folder), options=options, verbose=False)
 
     card = {"format_version": FORMAT_VERSION, **model.card, "scores": {}, **facts}
-    card["versions"] = package_versions()
-    write_json(folder / versions.CARD, card)
+    write_json(folder / versions.CARD, {**card, "versions": package_versions()})
     write_json(folder / versions.EXAMPLE, {"inputs": inputs, "outputs": outputs}, indent=None)
     write_warmup(folder, inputs)
     write_batching(folder, model.kind)

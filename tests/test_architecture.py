@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
+from zoo.generators import GENERATORS
 
 LAYERS = ["zoo", "export", "trainers", "tools"]
 # In `zoo`, each package stands on the basics and on those before it.
@@ -45,6 +46,10 @@ MODULES = {
 }
 LIBRARY = {name: MODULES[name] for name in MODULES if name.split(".")[0] in ("zoo", "export")}
 
+SHIPPED = {name: MODULES[name] for name in MODULES if not name.startswith("tools.benchmarks")}
+# Everything that ships, but for the module that types the cards.
+CARD_READERS = {name: SHIPPED[name] for name in SHIPPED.keys() - {"zoo.cards"}}
+
 
 def imports(nodes):
     """Yields each imported name, inside functions and for type checkers too."""
@@ -64,6 +69,8 @@ def rank(name):
 
 def is_allowed(own, other):
     top = other.split(".")[0]
+    if other.startswith("tools.benchmarks"):  # The wheel leaves them out.
+        return own.startswith("tools.benchmarks")
     if top in TENSORFLOW:
         return rank(own) >= rank("zoo.training")
     if top not in LAYERS:
@@ -89,20 +96,24 @@ def private_uses(nodes):
     """Returns TensorFlow's inner modules, and private attributes that a module does not own."""
     inner = [name for name in imports(nodes) if INNER_MODULE.match(name)]
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
-    own = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+    own = {node.attr for node in attributes if ast.unparse(node.value) in ("self", "cls")}
     own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     return inner + [
         node.attr
         for node in attributes
-        if re.match("_[a-z]|__internal__", node.attr)
-        and node.attr not in (*own, *PUBLIC)
-        and getattr(node.value, "id", "") not in ("self", "cls")
+        if re.match("_[a-z]|__internal__", node.attr) and node.attr not in (*own, *PUBLIC)
     ]
 
 
 def flags_named(nodes):
     texts = (ast.unparse(node) for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr))
     return [flag for text in texts for flag in FLAG.findall(text)]
+
+
+def card_keys(nodes):
+    """Returns each reading of a card by a string, which no type checker can follow."""
+    texts = (ast.unparse(node) for node in nodes if isinstance(node, ast.Subscript | ast.Call))
+    return [text for text in texts if re.match(r"[\w.]*card(\[|\.get\()'", text)]
 
 
 def prints(nodes):
@@ -126,6 +137,10 @@ def test_nothing_uses_a_private_api_and_the_library_names_no_flag_nor_prints(fin
     assert {name: found for name, nodes in modules.items() if (found := find(nodes))} == {}
 
 
+def test_cards_are_read_through_their_types():
+    assert [key for nodes in CARD_READERS.values() for key in card_keys(nodes)] == []
+
+
 def test_the_rules_catch_what_they_forbid():
     for own, other in [
         ("zoo.hedging.policy", "zoo.generators"),
@@ -133,11 +148,15 @@ def test_the_rules_catch_what_they_forbid():
         ("zoo.pricing", "tensorflow"),
         ("zoo.market.checks", "zoo.signature"),
         ("export.client", "trainers.cli"),
+        ("tools.serve", "tools.benchmarks.serving"),
     ]:
         assert not is_allowed(own, other)
     assert circle({"a": parsed("from b import x"), "b": parsed("def late(): import a")})
     for source in ("from tensorflow.python import eager", "import keras.src", "reply._numpy()"):
         assert private_uses(parsed(source))
+    assert private_uses(parsed("graph._building = True"))
+    for source in ("card['assets']", "model.card.get('refit')"):
+        assert card_keys(parsed(source))
     for source in ("'Lower --steps.'", "f'Give --{name}.'"):
         assert flags_named(parsed(source))
     assert prints(parsed("print(1)"))
@@ -146,8 +165,8 @@ def test_the_rules_catch_what_they_forbid():
 def test_the_contracts_commands_exist():
     trainers = "pipeline tsgan cotgan siggan cegen neural_garch gbm garch hedger dqn"
     tools = "prices sample evaluate risk hedge backtest explain report promote serve predict"
-    expected = {f"trainers.{name}" for name in trainers.split()}
-    assert set(COMMANDS) == expected | {f"tools.{name}" for name in tools.split()}
+    expected = {f"trainers.{name}" for name in (*trainers.split(), *GENERATORS)}
+    assert set(COMMANDS) >= expected | {f"tools.{name}" for name in tools.split()}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

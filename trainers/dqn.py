@@ -1,22 +1,18 @@
 """Trains, tests and exports an ensemble of DQN or Ape-X trading agents."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from trainers import cli
-from trainers.driver import Metrics, Training, read_metrics, train_and_export
+from trainers.driver import Training, read_metrics, train_and_export
 from trainers.inputs import announce
 from trainers.pretraining import PretrainConfig
 from trainers.runs import RunConfig
 from zoo.market.candles import Candles
 from zoo.market.config import CandleConfig
-from zoo.market.split import Split, SplitConfig
+from zoo.market.split import SplitConfig
 from zoo.trading import TraderConfig, fit_trader
+from zoo.trading.holdout import score_holdout
 from zoo.trading.requests import last_current, require_current
-from zoo.training.monitor import Monitor
-
-if TYPE_CHECKING:
-    from zoo.trading.trader import Trader
 
 CONFIGS = (TraderConfig, CandleConfig, SplitConfig, RunConfig, PretrainConfig)
 
@@ -37,23 +33,16 @@ def train(
     require_current(candles, candles.dates[-1], "set `accept_data` to end the test")
     pretrain, dates = (pretrain or PretrainConfig()).pinned(), split.resolve(candles.dates)
     generated = pretrain.generate(candles.between(dates.start, dates.train_end), run.seed)
-
-    def fit(rows: Candles, monitor: Monitor) -> "Trader":
-        return fit_trader(config, rows, seed=run.seed, monitor=monitor, pretraining=generated)
-
-    def score(trader: "Trader", candles: Candles, dates: Split) -> Metrics:
-        from zoo.trading.holdout import score_holdout
-
-        return score_holdout(trader, candles, dates)
-
     job = Training(
         trainer="dqn",
         run=run,
         split=split,
         configs=[config, data, pretrain],
         data=candles,
-        fit=fit,
-        score=score,
+        fit=lambda rows, monitor: fit_trader(
+            config, rows, seed=run.seed, monitor=monitor, pretraining=generated
+        ),
+        score=score_holdout,
         depends_on=generated and generated.digest(),
     )
     return train_and_export(job, show_progress=show_progress)

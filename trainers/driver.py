@@ -50,6 +50,10 @@ class Training(Generic[Data]):
     refit: Callable[[Data, Monitor], "ServedModel"] | None = None
     depends_on: object = None
 
+    @property
+    def settings(self) -> list[Config]:
+        return [*self.configs, self.split, self.run]
+
 
 def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path:
     """Returns the tested model's new version, `OUT/models/NAME/VERSION`.
@@ -63,7 +67,7 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
     output = Path(job.run.output_dir).expanduser().absolute()
     models, run_parent = output / "models" / job.run.name, output / "runs" / job.run.name
     runs.require_writable(models, run_parent)
-    flagfile = to_flagfile([*job.configs, job.split, job.run])
+    flagfile = to_flagfile(job.settings)
     key = runs.run_key(flagfile, job.data.digest(), job.depends_on)
     stages = [(job.fit, split.train_end)]
     if job.run.refit and split.has_test:
@@ -98,12 +102,13 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
 
 
 def read_metrics(version: Path) -> Metrics:
-    return read_json(runs.run_folder(version) / "metrics.json")
+    """Returns what the run that made a version measured: nothing, if no trainer made it."""
+    path = runs.run_folder(version) / "metrics.json"
+    return read_json(path) if path.exists() else {}
 
 
 def _facts(job: Training[Data], last: pd.Timestamp, split: Split, metrics: Metrics) -> Metrics:
     test_dates = job.data.dates[job.data.dates > split.train_end]
-    configs = [*job.configs, job.split, job.run]
     return {
         "name": job.run.name,
         "trainer": job.trainer,
@@ -111,7 +116,7 @@ def _facts(job: Training[Data], last: pd.Timestamp, split: Split, metrics: Metri
         "test_end": split.end if split.has_test else None,
         # A refitted model has seen the test dates: its scores are those of the version before.
         "refit": last > split.train_end,
-        "flags": saved_values(configs),
+        "flags": saved_values(job.settings),
         "runtime": runtime.settings(),
         "scores": metrics.get("scores", {}),
     }

@@ -104,7 +104,7 @@ def _build(prefix: str, config: type[Config], values: Mapping[str, Any]) -> Conf
     try:
         return config(**values)
     except UserError as error:
-        raise UserError(as_flags(str(error).replace("--", f"--{prefix}"), prefix)) from None
+        raise UserError(as_flags(str(error), prefix)) from None
 
 
 def _split_at_flagfiles(arguments: Sequence[str]) -> list[list[str] | Path]:
@@ -156,12 +156,8 @@ def help_text(groups: Groups) -> str:
             body = textwrap.fill(text, 96, initial_indent=" " * 6, subsequent_indent=" " * 6)
             name = prefix + field.name
             entries.setdefault(name, f"  --{name}={_serialise(field.default)}\n{body}")
-    return "\n".join(
-        [
-            *entries.values(),
-            "  --flagfile=FILE\n      Read flags, one a line. The command line wins.",
-        ]
-    )
+    flagfile = "  --flagfile=FILE\n      Read flags, one a line. The command line wins."
+    return "\n".join([*entries.values(), flagfile])
 
 
 def saved_values(configs: Sequence[Config]) -> dict[str, Any]:
@@ -191,9 +187,7 @@ def _absolute(path: str) -> str:
 
 def _serialise(value: Any) -> str:
     if isinstance(value, tuple):
-        return (
-            flags.CsvListSerializer(",").serialize([str(item) for item in value]) if value else ""
-        )
+        return flags.CsvListSerializer(",").serialize(list(map(str, value))) if value else ""
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)

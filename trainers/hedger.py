@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import export
-from export.versions import refitted
+from export.card import refitted
 from trainers import cli, generator
 from trainers.driver import Metrics, Training, read_metrics, train_and_export
 from trainers.inputs import announce, data_for, prices_for

@@ -5,7 +5,7 @@ from typing import Any
 
 from export import read_card, versions
 from trainers.driver import read_metrics
-from trainers.runs import pipeline_folder, run_folder
+from trainers.runs import pipeline_folder
 from zoo.files import read_json, write_text
 from zoo.report.contents import Contents
 from zoo.report.page import render
@@ -22,19 +22,13 @@ def write_report(output_dir: str | Path, record: dict[str, Any] | None = None) -
         paths = [folder / "models" / name / number for name, number in record["models"].items()]
     else:
         paths = list(versions.in_use(folder).values())
-    results = [_result(path) for path in paths]
+    results = [Result(p.parent.name, p.name, read_card(p), read_metrics(p)) for p in paths]
     if not all(result.card.simulated for result in results):
         # What is left from a trial on the demo market has no place beside real results.
         results = [result for result in results if not result.card.simulated]
     contents = Contents(results, record or _latest_record(folder, results))
     write_text(folder / "report.html", render(contents))
     return f"\n{contents.summary()}\n\nReport: {folder / 'report.html'}"
-
-
-def _result(version: Path) -> Result:
-    has_run = (run_folder(version) / "metrics.json").exists()
-    metrics = read_metrics(version) if has_run else {}
-    return Result(version.parent.name, version.name, read_card(version), metrics)
 
 
 def _latest_record(folder: Path, results: list[Result]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Settings declared once, as documented fields of frozen dataclasses.
 
-Flags, `--help`, saved flagfiles and the Python API all come from these fields.
+Flags, their help, saved flagfiles and the Python API all come from these fields.
 """
 
 import dataclasses

@@ -1,6 +1,6 @@
 """Tests a freshly trained ensemble on the dates after its training period."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zoo.errors import UserError
 from zoo.market.candles import Candles
@@ -9,10 +9,12 @@ from zoo.trading.ledger import Ledger, follow
 from zoo.trading.requests import as_trained
 from zoo.trading.rules import MEMBERS
 from zoo.trading.scoring import decision_rows, score_trader
-from zoo.trading.trader import Trader
+
+if TYPE_CHECKING:
+    from zoo.trading.trader import Trader
 
 
-def score_holdout(trader: Trader, candles: Candles, split: Split) -> dict[str, Any]:
+def score_holdout(trader: "Trader", candles: Candles, split: Split) -> dict[str, Any]:
     """Returns the metrics of a training run. With no period to score, `untested` says why."""
     candles = as_trained(candles, trader.card)
     training = candles.between(split.start, split.train_end)
