@@ -36,7 +36,8 @@ def test_files_with_a_planted_fundamental_are_explained_by_it(tmp_path, capsys):
     agreement = pd.read_csv(folder / "agreement.csv", index_col="who")
     same = 100 * (holdings["agent 0"] == holdings["agent 2"]).mean()
     assert agreement.loc["agent 0", "agent 2"] == pytest.approx(same, abs=0.05)
-    with pytest.raises(UserError, match="Add --candles"):
+    (tmp_path / "gas.csv").unlink()
+    with pytest.raises(UserError, match=r"trained on .*gas\.csv, which is not there"):
         explain.main(config, CandleConfig())
 
 

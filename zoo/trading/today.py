@@ -8,6 +8,7 @@ import holidays
 import numpy as np
 import pandas as pd
 
+from zoo.cards import TraderCard
 from zoo.errors import UserError
 from zoo.market.candles import Candles
 from zoo.market.checks import check_data
@@ -34,6 +35,7 @@ def trader_request(
         previous_close: With `open`: where today's contract closed on the last row. It is asked
             for if today may start a contract, unless the candles leave out moves across rolls.
     """
+    card = TraderCard.of(card)
     if position not in POSITIONS:
         raise UserError(f"The position is {position}; it must be -1, 0 or 1.")
     if open is None and previous_close is not None:
