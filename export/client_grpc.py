@@ -37,8 +37,10 @@ class GrpcTransport(Transport):
         return Served(reply.model_spec.version.value, inputs, outputs)
 
     def predict(self, served: Served, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        tensors = {name: tf.make_tensor_proto(value) for name, value in inputs.items()}
-        request = predict_pb2.PredictRequest(inputs=tensors)
+        request = predict_pb2.PredictRequest()
+        for name, array in inputs.items():
+            # In place: make_tensor_proto would take a tenth of a small request's time.
+            describe_tensor(request.inputs[name], array).tensor_content = array.tobytes()
         reply = self._ask(self._stub.Predict, request, served.version)
         return {name: _to_array(tensor) for name, tensor in reply.outputs.items()}
 
@@ -60,6 +62,14 @@ class GrpcTransport(Transport):
                 case grpc.StatusCode.UNAVAILABLE:
                     raise self.unreachable() from None
             raise self.refused(error.details()) from None
+
+
+def describe_tensor(tensor: tensor_pb2.TensorProto, array: np.ndarray) -> tensor_pb2.TensorProto:
+    """Gives an empty tensor the type and shape of `array`, and returns it."""
+    tensor.dtype = tf.as_dtype(array.dtype).as_datatype_enum
+    for size in array.shape:
+        tensor.tensor_shape.dim.add(size=size)
+    return tensor
 
 
 def _to_array(tensor: tensor_pb2.TensorProto) -> np.ndarray:

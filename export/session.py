@@ -20,18 +20,12 @@ class SessionModel:
         signature = self.meta_graph.signature_def[SIGNATURE]
         self.inputs = {name: tf.as_dtype(info.dtype) for name, info in signature.inputs.items()}
         self.outputs = sorted(signature.outputs)
-        self._fetches = [signature.outputs[name].name for name in self.outputs]
         self._session = tf.compat.v1.Session(graph=tf.Graph())
         with self._session.graph.as_default():
-            # Python refuses to feed an input a wrong shape. These take any, and pass it on under
-            # the declared shape, which the graph's optimiser then trusts as it does in C++.
+            # Python refuses to feed an input a wrong shape, so these take any. Given the declared
+            # shapes back, the optimiser would fold away the graph's own check, as it cannot in C++.
             self._feeds = {name: tf.compat.v1.placeholder(t) for name, t in self.inputs.items()}
-            feeds = {
-                info.name: tf.compat.v1.placeholder_with_default(
-                    self._feeds[name], info.tensor_shape
-                )
-                for name, info in signature.inputs.items()
-            }
+            feeds = {info.name: self._feeds[name] for name, info in signature.inputs.items()}
             level = tf.get_logger().level
             tf.get_logger().setLevel("ERROR")  # The loader announces that it is deprecated.
             try:
@@ -40,6 +34,9 @@ class SessionModel:
                 )
             finally:
                 tf.get_logger().setLevel(level)
+        # Looking these up by name would add a fifth to each small request.
+        tensor = self._session.graph.get_tensor_by_name
+        self._fetches = [tensor(signature.outputs[name].name) for name in self.outputs]
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
         """Returns the reply, or raises the graph's own `tf.errors.InvalidArgumentError`."""

@@ -17,6 +17,7 @@ from tensorflow_serving.apis import (
     prediction_service_pb2_grpc,
 )
 
+from export.client_grpc import describe_tensor
 from export.versions import SIGNATURE
 from tools.serving.repository import MAX_REQUEST_BYTES, Refusal, Repository
 
@@ -95,9 +96,7 @@ def _array(name: str, tensor: TensorProto, kind: tf.DType) -> np.ndarray:
 
 def _fill(tensor: TensorProto, array: np.ndarray) -> None:
     """Uses the typed fields, as TF Serving does: its clients read `float_val`."""
-    tensor.dtype = tf.as_dtype(array.dtype).as_datatype_enum
-    for size in array.shape:
-        tensor.tensor_shape.dim.add(size=size)
+    describe_tensor(tensor, array)
     if array.dtype == np.float32:
         # On the wire, packed floats are laid out as bytes are, so only the field's tag differs.
         # That is one copy, where `extend` would visit each value.
