@@ -162,14 +162,11 @@ def help_text(groups: Groups) -> str:
 
 def saved_values(configs: Sequence[Config]) -> dict[str, Any]:
     """Returns each flag's value, with paths in a form that holds from any working folder."""
-    values = {}
-    for config in configs:
-        for field in dataclasses.fields(config):
-            value = getattr(config, field.name)
-            if field.metadata["path"] and value:
-                value = tuple(map(_absolute, value)) if type(value) is tuple else _absolute(value)
-            values[field.name] = value
-    return values
+    return {
+        field.name: _portable(getattr(config, field.name), field)
+        for config in configs
+        for field in dataclasses.fields(config)
+    }
 
 
 def to_flagfile(configs: Sequence[Config], prefix: str = "") -> str:
@@ -181,8 +178,11 @@ def to_flagfile(configs: Sequence[Config], prefix: str = "") -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().absolute())
+def _portable(value: Any, field: dataclasses.Field[Any]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_portable(item, field) for item in value)
+    is_path = field.metadata["path"] and value and value not in field.metadata["keywords"]
+    return str(Path(value).expanduser().absolute()) if is_path else value
 
 
 def _serialise(value: Any) -> str:

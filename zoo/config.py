@@ -19,17 +19,19 @@ def setting(
     maximum: float | None = None,
     choices: Sequence[str] | None = None,
     path: bool = False,
+    keywords: Sequence[str] = (),
     cumulative: bool = False,
 ) -> Any:
     """Declares a field of a `Config`.
 
     Its type is `bool`, `int`, `float`, `str`, `float | None` or `tuple[X, ...]`. Bounds and
-    choices apply to each item of a tuple. A `path` is saved to flagfiles in absolute form. The
-    lines of one flagfile add up for a `cumulative` list, where otherwise the last wins.
+    choices apply to each item of a tuple. A `path` is saved to flagfiles in absolute form, unless
+    it is one of the `keywords`. The lines of one flagfile add up for a `cumulative` list, where
+    otherwise the last wins.
     """
     bounds = {"minimum": minimum, "maximum": maximum, "choices": choices}
-    metadata = {"help": help, "path": path, "cumulative": cumulative, **bounds}
-    return dataclasses.field(default=default, metadata=metadata)
+    saving = {"path": path, "keywords": keywords, "cumulative": cumulative}
+    return dataclasses.field(default=default, metadata={"help": help, **bounds, **saving})
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

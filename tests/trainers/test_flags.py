@@ -118,3 +118,13 @@ def test_shipped_flagfiles_are_found_from_any_folder(tmp_path, monkeypatch):
 def test_a_model_name_cannot_leave_its_folder(name):
     with pytest.raises(UserError, match="--name"):
         RunConfig(name=name)
+
+
+def test_a_keyword_among_paths_is_saved_as_it_is(tmp_path, monkeypatch):
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Files(Config):
+        files: tuple[str, ...] = setting((), "Files.", path=True, keywords=("demo",))
+
+    monkeypatch.chdir(tmp_path)
+    saved = flags.saved_values([Files(files=("demo", "gas.csv"))])
+    assert saved == {"files": ("demo", str(tmp_path / "gas.csv"))}
