@@ -69,17 +69,22 @@ def main(tool: ToolConfig, option: OptionConfig, data: DataConfig) -> None:
     prices = announce(prices_for([card], data, last, book=tool.book))
     folder = Path(tool.output_dir).expanduser() / "hedging" / version.parent.name
     if tool.book:
-        _hedge_book(tool, option, data, version, prices, folder)
+        _hedge_book(tool, option, data, version, card, prices, folder)
     else:
-        _backtest(tool, option, version, prices, folder)
+        _backtest(tool, option, version, card, prices, folder)
     print(f"\nThe results{' on the simulated demo market' * prices.simulated} are in {folder}")
 
 
 def _backtest(
-    tool: ToolConfig, option: OptionConfig, version: Path, prices: Prices, folder: Path
+    tool: ToolConfig,
+    option: OptionConfig,
+    version: Path,
+    card: HedgerCard,
+    prices: Prices,
+    folder: Path,
 ) -> None:
     with renaming(first="test_start"):
-        first = _first_sale(tool, HedgerCard.of(export.read_card(version)), prices, option)
+        first = _first_sale(tool, card, prices, option)
     require_writable(folder)
 
     from zoo.report import hedging
@@ -117,10 +122,10 @@ def _hedge_book(
     option: OptionConfig,
     data: DataConfig,
     version: Path,
+    card: HedgerCard,
     prices: Prices,
     folder: Path,
 ) -> None:
-    card = HedgerCard.of(export.read_card(version))
     Contract.from_card(card).position(tool.position)
     book = read_book(tool.book, card, prices, holidays=tool.holidays, hints=data)
     for name in BOOK_TABLES:

@@ -5,8 +5,8 @@ import pytest
 
 from zoo.errors import UserError
 from zoo.generators import GENERATORS, fit_generator, sample
-from zoo.generators.flat_stretches import unquoted
 from zoo.market import Prices, demo_prices
+from zoo.market.flat_stretches import unquoted
 
 CLEAN = demo_prices().between("2019", None)
 NAMES = ["gbm", "garch", "neural_garch"]

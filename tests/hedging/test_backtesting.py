@@ -139,3 +139,11 @@ def test_baselines_give_the_reference_figures():
     pooled = pd.concat(errors).filter(like="Black-76")
     assert len(pooled) == 4 * 1593
     np.testing.assert_allclose(pooled.pow(2).mean() ** 0.5, [1.722, 1.407, 1.421, 1.263], atol=2e-3)
+
+
+def test_resampled_risks_are_the_draws_behind_the_interval_and_pair_up():
+    held, bare = (backtest(Fixed(units=units), GBM.prices()) for units in (0.5, 0.0))
+    draws, summary = held.resampled_risks(), held.summary()["methods"]
+    assert np.quantile(draws, [0.025, 0.975]).tolist() == summary[HEDGER]["intervals"]["risk"]
+    assert np.corrcoef(draws, bare.resampled_risks())[0, 1] > 0.2
+    assert not len(backtest(Fixed(), GBM.prices(), last="2020-01-31").resampled_risks())

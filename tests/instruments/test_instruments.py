@@ -24,7 +24,7 @@ def test_each_closed_form_is_the_mean_payoff_in_numpy_and_in_a_graph(payoff, ret
     weights = PAYOFFS[payoff].default_weights
     paths = Walk(returns).paths(100_000, 8)
     option = option_named(payoff, ["gas", "coal"][: len(weights)], weights, fixings=5)
-    option = dataclasses.replace(option, strike=option.level(paths[0, 0]) + 0.01)
+    option = dataclasses.replace(option, strike=float(option.level(paths[0, 0])) + 0.01)
     market = Market(paths[0, 0], COVARIANCE, 8.0, is_lognormal=returns == "log")
     assert option.value(market) == pytest.approx(option.payoff(paths).mean(), rel=0.015)
     tensors = Market(*(keras.ops.array(x, "float32") for x in market[:3]), *market[3:])

@@ -7,7 +7,6 @@ from zoo.errors import UserError
 from zoo.generators.cegen.config import CegenConfig
 from zoo.generators.config import GeneratorConfig
 from zoo.generators.cotgan.config import CotganConfig
-from zoo.generators.flat_stretches import quoted_days
 from zoo.generators.garch.config import GarchConfig
 from zoo.generators.gbm.config import GbmConfig
 from zoo.generators.neural_garch.config import NeuralGarchConfig
@@ -16,6 +15,7 @@ from zoo.generators.siggan.config import SigganConfig
 from zoo.generators.tsgan.config import TsganConfig
 from zoo.generators.windows import training_moves
 from zoo.limits import MAX_ASSETS
+from zoo.market.flat_stretches import quoted_days
 from zoo.market.misprints import check_misprints
 from zoo.market.prices import Prices
 from zoo.training.monitor import Monitor

@@ -15,11 +15,11 @@ import tensorflow as tf
 from zoo.generators.config import DeepConfig, FilteredConfig, GeneratorConfig
 from zoo.generators.filtering.filter import VolatilityFilter, memory
 from zoo.generators.filtering.volatility import Forecaster, Market
-from zoo.generators.flat_stretches import FLAT_DAYS, unquoted
 from zoo.generators.noise import draw_once, stateless_seed
 from zoo.generators.paths import Simulate, draw_prices
 from zoo.generators.windows import overlapping, prices_from
 from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
+from zoo.market.flat_stretches import FLAT_DAYS, unquoted
 from zoo.signature import Rule, ServedModel, Tensors
 from zoo.training.monitor import Monitor
 from zoo.training.seeds import seed_stream

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from zoo.generators.flat_stretches import quoted_days
+from zoo.market.flat_stretches import quoted_days
 from zoo.market.jump_filter import filter_jumps
 from zoo.market.prices import Prices
 

@@ -18,6 +18,7 @@ from zoo.instruments.trades import Trades, read_trades
 from zoo.market.prices import Prices
 from zoo.market.split import parse_date
 from zoo.model import Model
+from zoo.stats.calendar import trading_week
 from zoo.stats.risk import expected_shortfall, value_at_risk
 from zoo.tables.files import Source
 from zoo.tables.hints import Hints
@@ -81,7 +82,8 @@ def read_book(
     _require_own_options(trades, contract)
     today = prices.dates[-1]
     options = contract.option(expiry=trades.terms["expiry"].to_numpy())
-    days_left = options.steps_left(today, _calendar(prices.dates, holidays))
+    closed = [parse_date("holidays", day).date() for day in holidays]
+    days_left = options.steps_left(today, np.busdaycalendar(trading_week(prices.dates), closed))
     why = pd.Series("", trades.terms.index).mask(days_left < 1, "expired")
     why = why.mask(trades.traded_after(today), "not yet traded")
     trades.refuse(
@@ -99,13 +101,6 @@ def read_book(
     taken = [*_COLUMNS, *_RESULTS, *(f"hedge_{name}" for name in card.instruments)]
     labels = trades.labels.rename(columns={name: f"{name} (book)" for name in taken})
     return book.filter(_COLUMNS).join(labels).assign(why=why)
-
-
-def _calendar(dates: pd.DatetimeIndex, holidays: Sequence[str]) -> np.busdaycalendar:
-    """A stray weekend row does not make a seven-day market."""
-    counts = np.bincount(dates[-SCENARIO_DAYS:].day_of_week, minlength=7)
-    week = counts > counts.max() / 2 if len(dates) >= 28 else (np.arange(7) < 5) | (counts > 1)
-    return np.busdaycalendar(week, [parse_date("holidays", day).date() for day in holidays])
 
 
 def _require_own_options(trades: Trades, contract: Contract) -> None:
@@ -151,10 +146,8 @@ def hedge_book(
     """
     if "sold" not in book:
         raise UserError("The book has no column 'sold'. Pass it through read_book.")
-    contract, counts = (
-        Contract.from_card(hedger.card),
-        book.get("why", pd.Series("", book.index)) == "",
-    )
+    contract = Contract.from_card(hedger.card)
+    counts = book.get("why", pd.Series("", book.index)) == ""
     book, left_out = book[counts].drop(columns="why", errors="ignore"), book[~counts]
     names = contract.instruments
     held = contract.position(position)

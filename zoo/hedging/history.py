@@ -8,11 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from zoo.market.flat_stretches import FLAT_DAYS, unquoted
 from zoo.market.prices import Prices
 from zoo.pricing import Array, Namespace
 
-# Thin forwards go four days without a change; ten is no longer a market.
-FLAT_DAYS = 10
 # A stray print is this many times below both neighbours, and this many mean moves away.
 STRAY = 10.0
 # Fewer say nothing about a volatility.
@@ -36,9 +35,8 @@ def stray_moves(history: Array, is_log: np.ndarray, xp: Namespace = np) -> Array
     others = xp.sum(sizes, axis=1, keepdims=True) - sizes[:, :-1] - sizes[:, 1:]
     is_deep = (around - after[:, :-1]) * (history.shape[1] - 3) > STRAY * others
     is_stray = is_deep & (around > 0) & (STRAY * after[:, :-1] < around)
-    never = xp.zeros_like(before[:, :1], dtype="bool")
-    touches = xp.concatenate([is_stray, never], 1) | xp.concatenate([never, is_stray], 1)
-    return touches | ((xp.minimum(before, after) <= 0) & is_log)
+    padded = xp.pad(is_stray, [[0, 0], [1, 1], [0, 0]])
+    return padded[:, 1:] | padded[:, :-1] | ((xp.minimum(before, after) <= 0) & is_log)
 
 
 def clean_moves(prices: Prices, kinds: Sequence[str]) -> np.ndarray:
@@ -71,16 +69,14 @@ def mended(history: Array, is_log: np.ndarray, typical: Array, xp: Namespace = n
         return xp.sum(xp.where(marks, 1.0, 0.0), axis=1, keepdims=True)
 
     still = xp.equal(xp.flip(history[:, 1:], 1), xp.flip(history[:, :-1], 1))
-    never = xp.zeros_like(still[:, :1])
-    so_far = xp.cumsum(xp.where(xp.concatenate([never, still], 1), 1, 0), 1)
-    in_a_row = so_far[:, FLAT_DAYS:] - so_far[:, :-FLAT_DAYS]
-    unquoted = still & xp.any(in_a_row >= FLAT_DAYS, axis=1, keepdims=True)
+    # The history cuts its first and last stretches short, so with one, every still day counts.
+    flat = still & xp.any(unquoted(xp.swapaxes(still, 0, 1), xp.pad), axis=0)[:, None]
     # The jump that ends a flat stretch holds the variance of all its days.
-    jumps = xp.concatenate([unquoted[:, 1:], never], 1) & ~unquoted
-    share = count(jumps) / xp.maximum(count(jumps) + count(unquoted), 1.0)
+    jumps = xp.pad(flat[:, 1:], [[0, 0], [0, 1], [0, 0]]) & ~flat
+    share = count(jumps) / xp.maximum(count(jumps) + count(flat), 1.0)
     moves = xp.where(jumps, moves * xp.sqrt(share), moves)
 
-    missing = xp.where(stray | unquoted, 1, 0)
+    missing = xp.where(stray | flat, 1, 0)
     dates, gaps = xp.cumsum(xp.ones_like(missing), 1), xp.cumsum(missing, 1)
     known = dates[:, -1:] - gaps[:, -1:]
     others = xp.take_along_axis(moves, xp.argsort(dates + missing * moves.shape[1], 1), 1)

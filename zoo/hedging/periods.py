@@ -1,7 +1,6 @@
 """Which dates a hedger may be tested on."""
 
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,15 +17,9 @@ class NoOptionFits(UserError):
     """A period is too short to hold an option's life after the history that a hedger reads."""
 
 
-def last_seen(card: Mapping[str, Any]) -> str | None:
-    """Returns the last date that a hedger or its generator trained on."""
-    dates = [card.get("train_end"), card.get("generator", {}).get("train_end")]
-    return max(filter(None, dates), default=None)
-
-
 def seen_until(card: HedgerCard, prices: Prices) -> pd.Timestamp | None:
-    """As `last_seen`, but the demo market's dates say nothing about real prices."""
-    seen, same_market = last_seen(card), card.simulated in (None, prices.simulated)
+    """Returns the last date that training saw. Demo dates say nothing about real prices."""
+    seen, same_market = card.last_seen, card.simulated in (None, prices.simulated)
     return pd.Timestamp(seen) if seen and same_market else None
 
 

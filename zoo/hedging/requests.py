@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.hedging.contract import Contract
-from zoo.hedging.history import FEWEST_MOVES, FLAT_DAYS, may_need_mending, mended
+from zoo.hedging.history import FEWEST_MOVES, may_need_mending, mended
 from zoo.limits import MAX_BATCH
 from zoo.market.checks import check_data
+from zoo.market.flat_stretches import FLAT_DAYS
 from zoo.market.prices import Prices
 from zoo.model import Model
 

@@ -1,6 +1,7 @@
 """The outcome of a backtest, and its scores with intervals."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ from zoo.cards import HedgerCard
 from zoo.files import plain
 from zoo.hedging.config import OptionConfig
 from zoo.hedging.ledger import Outcome
-from zoo.stats.bootstrap import block_interval
+from zoo.stats.bootstrap import block_draws, interval
 from zoo.stats.risk import entropic_risk, expected_shortfall
 
 HEDGER = "Deep hedger"
@@ -72,25 +73,23 @@ class Backtest:
         the method's own premium. `risk` is the measure that the hedger minimised. For CVaR and
         entropic risk it is taken at the common premium, or charging more would look like skill.
         """
-        return pd.DataFrame(self._scores(self._percentages()).T, list(self.outcomes), SCORES)
+        return pd.DataFrame(self._scores(self._percentages())[:-1].T, list(self.outcomes), SCORES)
+
+    def resampled_risks(self) -> np.ndarray:
+        """Returns the deep hedger's `risk` on each bootstrap draw, or nothing if dates are few.
+
+        The draws depend on the dates and the option's life alone, so two backtests pair up.
+        """
+        return self._resampled[:, SCORES.index("risk"), 0]
 
     def summary(self) -> dict[str, Any]:
         """Returns the scores with 95% intervals, as `zoo.report.hedging` takes them.
 
         A method's `gap` is the deep hedger's risk less its own, resampled in pairs.
         """
-
-        def with_gaps(values: np.ndarray) -> np.ndarray:
-            scores = self._scores(values)
-            return np.vstack([scores, scores[-1, 0] - scores[-1]])
-
-        values, names = self._percentages(), (*SCORES, "gap")
-        scores = with_gaps(values)
-        bounds = np.full((2, *scores.shape), np.nan)
-        if len(values) >= FEWEST_LIVES * self.option.days:
-            # Neighbours share moves for one life, and a wrong volatility for about as long again.
-            block = min(2 * self.option.days, len(values) // FEWEST_LIVES)
-            bounds = block_interval(with_gaps, values, block=block)
+        values, names, draws = self._percentages(), (*SCORES, "gap"), self._resampled
+        scores = self._scores(values)
+        bounds = interval(draws) if len(draws) else np.full((2, *scores.shape), np.nan)
         methods = {
             method: {
                 **dict(zip(names, scores[:, column], strict=True)),
@@ -111,6 +110,14 @@ class Backtest:
         }
         return plain(summary)
 
+    @functools.cached_property
+    def _resampled(self) -> np.ndarray:
+        values, days = self._percentages(), self.option.days
+        if len(values) < FEWEST_LIVES * days:
+            return self._scores(values)[None][:0]
+        # Neighbours share moves for one life, and a wrong volatility for about as long again.
+        return block_draws(self._scores, values, block=min(2 * days, len(values) // FEWEST_LIVES))
+
     def _percentages(self) -> np.ndarray:
         """Returns `[options, 4, methods]`: errors at both premiums, costs and turnover."""
         amounts = [
@@ -120,6 +127,7 @@ class Backtest:
         return 100 * np.transpose(amounts) / self.notionals[:, None, None]
 
     def _scores(self, values: np.ndarray) -> np.ndarray:
+        """Returns `SCORES` and then the gap, each for all methods."""
         errors, at_common_premium, costs, turnover = values.swapaxes(0, 1)
         level, measure = self.card.cvar_level, self.card.risk
         risk = error = np.sqrt(np.mean(np.square(errors), 0))
@@ -127,8 +135,8 @@ class Backtest:
             risk = expected_shortfall(at_common_premium, level)
         elif measure == "entropic":
             risk = entropic_risk(at_common_premium, self.card.risk_aversion / 100)
-        tail = expected_shortfall(errors, level)
-        return np.array([error, errors.mean(0), tail, costs.mean(0), turnover.mean(0), risk])
+        tail, gap = expected_shortfall(errors, level), risk[0] - risk
+        return np.array([error, errors.mean(0), tail, costs.mean(0), turnover.mean(0), risk, gap])
 
 
 def hedging_metrics(card: Mapping[str, Any], backtests: Iterable[Backtest]) -> dict[str, Any]:

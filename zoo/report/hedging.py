@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import ConciseDateFormatter
 
 from zoo.hedging.results import HEDGER, NO_HEDGE
 from zoo.instruments.options import option_named
@@ -158,7 +157,6 @@ def _errors(summary: Values) -> Plot:
     for name, values in errors.items():
         by_date.plot(pd.to_datetime(summary["dates"]), values, label=name, linewidth=1)
         spread.hist(values, bins, histtype="step", linewidth=1.5)
-    by_date.xaxis.set_major_formatter(ConciseDateFormatter(by_date.xaxis.get_major_locator()))
     by_date.set(xlabel="Date of sale", ylabel="Error, % of the notional")
     spread.set(xlabel="Error, % of the notional", ylabel="Options")
     figure.legend(loc="outside upper center", ncols=2, frameon=False)

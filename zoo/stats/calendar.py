@@ -24,7 +24,9 @@ def days_a_year(dates: pd.DatetimeIndex) -> int:
 def trading_week(dates: pd.DatetimeIndex) -> tuple[bool, ...]:
     """Marks the days from Monday on which the market has lately been open in most weeks."""
     counts = np.bincount(dates[-63:].day_of_week, minlength=7)
-    return tuple((2 * counts > counts.max()).tolist())
+    # In under four weeks, one holiday would pass for a day that is always closed.
+    week = 2 * counts > counts.max() if len(dates) >= 28 else (np.arange(7) < 5) | (counts > 1)
+    return tuple(week.tolist())
 
 
 def next_day(dates: pd.DatetimeIndex) -> pd.Timestamp:
