@@ -68,10 +68,11 @@ class BaseOption(Instrument):
         return {"underlying": legs[0]}
 
     def describe(self) -> str:
-        """Names many of them, as in "calls on 1 power -2 gas"."""
+        """Names many of them, as in "spread calls on 1 power -2 gas"."""
         terms = " ".join(f"{leg.units:+g} {leg.name}" for leg in self.legs).lstrip("+")
         is_plain = [leg.units for leg in self.legs] == [1]
-        return f"{self.right.name.lower()}s on {self.legs[0].name if is_plain else terms}"
+        kind = f"{type(self).__name__.removesuffix('Option')} {self.right.name}s".strip().lower()
+        return f"{kind} on {self.legs[0].name if is_plain else terms}"
 
     def formula(self, is_lognormal: bool) -> str:
         """Names the closed form that a desk would use."""
@@ -177,7 +178,8 @@ class AverageOption(Option):
         return {**super().terms(legs, fixings), "fixings": fixings}
 
     def describe(self) -> str:
-        return super().describe().replace(" on ", f" on the {self.fixings}-day average of ", 1)
+        plain = super().describe().removeprefix("average ")
+        return plain.replace(" on ", f" on the {self.fixings}-day average of ", 1)
 
     def settlements(self, prices: np.ndarray, steps_left: Array, before: Array = 0.0) -> np.ndarray:
         """The running average. Before the first fixing, the level stands in for it."""
