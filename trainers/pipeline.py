@@ -13,7 +13,7 @@ from typing import Any
 from export import versions
 from trainers import cli, runs
 from trainers.executor import ClusterConfig, open_executor
-from trainers.flags import names, to_flagfile
+from trainers.flags import names, saved_values, to_flagfile
 from trainers.inputs import CANDLE_FLAGS, PRICE_FLAGS, announce
 from trainers.plan import MATRIX, VALIDATION, PipelineConfig, Plan
 from trainers.progress import bar
@@ -21,10 +21,11 @@ from trainers.stages import Outcome, Stage, run_stages
 from zoo.config import Config
 from zoo.files import write_json, write_text
 from zoo.generators import GENERATORS
-from zoo.generators.config import PathConfig, ScoreConfig
+from zoo.generators.config import FilterSwitch, PathConfig, ScoreConfig
 from zoo.hedging import HedgerConfig
 from zoo.market.config import CandleConfig, DataConfig
 from zoo.market.split import SplitConfig
+from zoo.report.recommendation import paired, recommended
 from zoo.trading import TraderConfig
 
 SHARED = (
@@ -34,6 +35,7 @@ SHARED = (
     runs.OutputConfig,
     PipelineConfig,
     PathConfig,
+    FilterSwitch,
     ScoreConfig,
     ClusterConfig,
 )
@@ -41,10 +43,10 @@ MODELS: dict[str, type[Config]] = {**GENERATORS, "hedger": HedgerConfig, "dqn": 
 
 
 def main(*configs: Any) -> int:
-    data, candles, split, output, pipeline, paths, scoring, cluster = configs[: len(SHARED)]
+    data, candles, split, output, pipeline, *shared, scoring, cluster = configs[: len(SHARED)]
     models = dict(zip(MODELS, configs[len(SHARED) :], strict=True))
     plan = Plan(pipeline, models, data, candles, split, scoring, output)
-    _refuse_idle_flags(plan, paths)
+    _refuse_idle_flags(plan, shared)
     flagfile = to_flagfile([c for c in configs[: len(SHARED)] if c is not cluster])
     flagfile += "".join(to_flagfile([config], f"{name}.") for name, config in models.items())
     stages, digests = _read_and_plan(plan)
@@ -65,7 +67,7 @@ def main(*configs: Any) -> int:
     return 1 if failed else 0
 
 
-def _refuse_idle_flags(plan: Plan, paths: PathConfig) -> None:
+def _refuse_idle_flags(plan: Plan, shared: list[Config]) -> None:
     """Refuses the flags of whatever this run does not train."""
     pipeline, models = plan.pipeline, plan.models
     trained = [*pipeline.generators, *["hedger"] * pipeline.hedge] * plan.reads_prices
@@ -73,7 +75,7 @@ def _refuse_idle_flags(plan: Plan, paths: PathConfig) -> None:
     for name in models.keys() - trained:
         cli.refuse_flags(names(models[name], prefix=f"{name}."), f"this run trains no {name}")
     if not plan.reads_prices:
-        idle = PRICE_FLAGS | names(PipelineConfig, PathConfig, ScoreConfig) - {"steps"}
+        idle = PRICE_FLAGS | names(PipelineConfig, ScoreConfig, *shared) - {"steps"}
         cli.refuse_flags(idle, "it goes with --data")
     if not plan.reads_candles:
         cli.refuse_flags(CANDLE_FLAGS, "it goes with --candles")
@@ -84,7 +86,7 @@ def _refuse_idle_flags(plan: Plan, paths: PathConfig) -> None:
         if not any(case.startswith("spread:") for case in pipeline.cases):
             terms.add("hedger.weights")
         cli.refuse_flags(terms, "--cases names the options")
-    for flag, value in {**vars(paths), "steps": pipeline.steps}.items():
+    for flag, value in {**saved_values(shared), "steps": pipeline.steps}.items():
         if all(getattr(models[name], flag, None) != value for name in trained):
             cli.refuse_flags({flag}, f"each model is given its own, as in --NAME.{flag}")
 
@@ -127,9 +129,11 @@ def _record(parent: Path, outcomes: list[Outcome], flagfile: str) -> dict[str, A
         names = [name for name in results if name.startswith(prefix)]
         return {name.removeprefix(prefix): results.pop(name) for name in names}
 
+    trials = paired(take(VALIDATION))
     record = {
         "matrix": take(MATRIX),
-        "validation": take(VALIDATION),
+        "validation": trials,
+        "recommended": recommended(trials),
         "models": {name: Path(version).name for name, version in results.items()},
         "failures": {outcome.name: outcome.error for outcome in outcomes if outcome.error},
     }

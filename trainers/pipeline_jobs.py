@@ -58,6 +58,7 @@ def validate(
                 "first": result.dates[0],
                 "last": training.dates[-1],
                 "risk": scores[HEDGER],
+                "resampled_risks": result.resampled_risks().tolist(),
                 "baseline": scores.drop(HEDGER).idxmin(),
                 "baseline_risk": scores.drop(HEDGER).min(),
             }

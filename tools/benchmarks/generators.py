@@ -26,10 +26,9 @@ from zoo.generators.config import DeepConfig, GeneratorConfig, SampleConfig
 from zoo.generators.resampled.config import ResampledConfig
 from zoo.generators.sampling import draw
 from zoo.generators.scores.paper import cells_won, score_in_sample
-from zoo.generators.scores.rolling import score_origins
+from zoo.generators.scores.rolling import crps_gap, score_origins
 from zoo.market import Prices
 from zoo.market.config import DataConfig
-from zoo.stats.bootstrap import block_interval
 
 STUDIES = ("laws", "paper", "stability", "forecast", "crisis")
 PAPER_DATES = ("2020-01-21", "2020-12-31")
@@ -161,13 +160,8 @@ def _beside(name: str, scores: dict[str, Any], rival: dict[str, Any] | None) -> 
     """Returns by how many per cent a CRPS is above a rival's, with the paired interval."""
     if rival is None:
         return {}
-
-    def gap(rows: np.ndarray) -> float:
-        return 100 * (rows[:, 0].sum() / rows[:, 1].sum() - 1)
-
-    pair = np.column_stack([one["crps"].mean(axis=1) for one in (scores, rival)])
-    low, high = block_interval(gap, pair, block=20)
-    return {f"% above {name}": gap(pair), f"{name}: low": low, f"{name}: high": high}
+    gap, (low, high) = crps_gap({"by_origin": scores, "overlap": STEPS // 3}, {"by_origin": rival})
+    return {f"% above {name}": gap, f"{name}: low": low, f"{name}: high": high}
 
 
 def crisis(name: str, seed: int) -> dict[str, float]:

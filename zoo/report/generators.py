@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from zoo.generators.scores.paper import MARGINAL_CELLS, cells_won
-from zoo.generators.scores.rolling import summarise
+from zoo.generators.scores.rolling import crps_gap, summarise
+from zoo.report import generator_checks
 from zoo.report import generator_plots as plots
 from zoo.report.parts import Plot, Section, Table
 from zoo.stats.bootstrap import block_interval
@@ -27,7 +28,8 @@ def section(results: Results) -> Section:
     parts: list[Table | Plot] = []
     if tested:
         ranked = {name: tested[name] for name in ranking(results)}
-        parts += [score_table(results), _coverage(ranked, assets), _exceedances(ranked)]
+        parts += [score_table(results), *generator_checks.tables({n: results[n] for n in ranked})]
+        parts += [_coverage(ranked, assets), _exceedances(ranked)]
         parts += plots.out_of_sample(ranked, assets)
     parts += paper_tables(results)
     if curves := {name: m["curves"] for name, m in results.items() if m.get("curves")}:
@@ -59,7 +61,7 @@ def answer(results: Results) -> str:
     sentences = [verdict]
     rival = classical if classical not in (None, best) else next(iter(ranked[1:]), None)
     if rival:
-        gap, (low, high) = _crps_gap(results[rival]["test"], test)
+        gap, (low, high) = crps_gap(results[rival]["test"], test)
         role = "the best classical model" if rival == classical else "the next best"
         chance = "which chance could explain" if low <= 0 else "more than chance would give"
         sentences.append(
@@ -72,6 +74,7 @@ def answer(results: Results) -> str:
         f"The 90% band of {best} at step {test['steps']} covers {coverage:.0%} of "
         f"outcomes{warning}."
     )
+    sentences += generator_checks.sentences({name: results[name] for name in ranked})
     if refused := test["refused"]:
         sentences.append(
             f"{refused} dates are left out: a price in their history is at or below zero, which a "
@@ -86,7 +89,7 @@ def score_table(results: Results) -> Table:
     rows = []
     for name in ranked:
         test = results[name]["test"]
-        scores, (gap, (low, high)) = summarise(test), _crps_gap(test, best)
+        scores, (gap, (low, high)) = summarise(test), crps_gap(test, best)
         covered = np.mean(test["by_origin"]["coverage"], axis=1)
         least, most = 100 * block_interval(np.mean, covered, block=2 * test["overlap"])
         rows.append(
@@ -150,16 +153,6 @@ def paper_tables(results: Results) -> list[Table]:
             pd.DataFrame(joint),
         ),
     ]
-
-
-def _crps_gap(test: Mapping[str, Any], reference: Mapping[str, Any]) -> tuple[float, np.ndarray]:
-    """Returns by how many per cent a CRPS exceeds the reference's, with a paired interval."""
-    pair = np.column_stack([np.mean(t["by_origin"]["crps"], axis=1) for t in (test, reference)])
-
-    def gap(rows: np.ndarray) -> float:
-        return 100 * (rows[:, 0].mean() / rows[:, 1].mean() - 1)
-
-    return gap(pair), block_interval(gap, pair, block=2 * test["overlap"])
 
 
 def _coverage(tested: Results, assets: list[str]) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from zoo.hedging.results import HEDGER
-from zoo.report import hedging
+from zoo.report import hedging, recommendation
 from zoo.report.parts import Result, Section, Table
 
 _PREFIX = "hedger_"
@@ -20,11 +20,10 @@ def section(results: list[Result], pipeline: Mapping[str, Any]) -> Section:
     dates would be flattered by them.
     """
     by_name = {result.name: result for result in results}
-    tried = {f"{_PREFIX}{name}": trial for name, trial in pipeline.get("validation", {}).items()}
-    trials = {name: trial for name, trial in tried.items() if name in by_name and "risk" in trial}
-    if trials:
-        chosen = min(trials, key=lambda name: trials[name]["risk"])
-        opening = _recommendation(chosen, trials[chosen])
+    tried = pipeline.get("validation", {})
+    trials = {name: trial for name, trial in tried.items() if _PREFIX + name in by_name}
+    if name := recommendation.recommended(trials):
+        chosen, opening = _PREFIX + name, recommendation.explanation(trials, name)
     else:
         chosen = next((name for name in by_name if "neural_garch" in name), results[-1].name)
         obstacles = [trial["obstacle"] for trial in tried.values() if "obstacle" in trial]
@@ -51,20 +50,11 @@ def label(results: list[Result]) -> str:
     )
 
 
-def _recommendation(name: str, trial: Mapping[str, Any]) -> str:
-    text = (
-        f"Recommended: {name.removeprefix(_PREFIX)} with {name}, the best pair on a validation "
-        f"period, {trial['first']} to {trial['last']}, before the test dates."
-    )
-    if trial["baseline_risk"] < trial["risk"]:
-        text += f" A classical baseline ({trial['baseline']}) did better there."
-    return text
-
-
 def _history(results: list[Result], trials: Mapping[str, Mapping[str, Any]]) -> Table:
     periods = {"in_sample": "In sample", "test": "Out of sample"}
     rows = [
-        {"Hedger": result.name, "Validation": trials.get(result.name, {}).get("risk")}
+        {"Hedger": result.name}
+        | {"Validation": trials.get(result.name.removeprefix(_PREFIX), {}).get("risk")}
         | {label: _score(result, period, HEDGER) for period, label in periods.items()}
         for result in results
     ]

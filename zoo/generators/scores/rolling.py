@@ -13,6 +13,7 @@ from zoo.generators.scores import forecast
 from zoo.generators.scores.stylised import gaps_in_facts, stylised_facts
 from zoo.market.prices import Prices
 from zoo.model import Model
+from zoo.stats.bootstrap import block_interval
 
 FAN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _FANS = 8
@@ -120,6 +121,16 @@ def summarise(scored: Mapping[str, Any]) -> dict[str, float]:
     """Averages each score over origins and assets."""
     arrays = {name: np.array(values, dtype=float) for name, values in scored["by_origin"].items()}
     return {name: float(values.mean()) for name, values in arrays.items() if values.size}
+
+
+def crps_gap(test: Mapping[str, Any], rival: Mapping[str, Any]) -> tuple[float, np.ndarray]:
+    """Returns by how many per cent a CRPS exceeds a rival's, with the paired interval."""
+    pair = np.column_stack([np.mean(one["by_origin"]["crps"], axis=1) for one in (test, rival)])
+
+    def gap(rows: np.ndarray) -> float:
+        return 100 * (rows[:, 0].mean() / rows[:, 1].mean() - 1)
+
+    return gap(pair), block_interval(gap, pair, block=2 * test["overlap"])
 
 
 def _scores(samples: np.ndarray, real: np.ndarray) -> dict[str, np.ndarray]:
