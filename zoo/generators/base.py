@@ -14,7 +14,8 @@ import tensorflow as tf
 
 from zoo.generators.config import DeepConfig, FilteredConfig, GeneratorConfig
 from zoo.generators.filtering.filter import VolatilityFilter, memory
-from zoo.generators.filtering.volatility import Forecaster, Market
+from zoo.generators.filtering.market import Market
+from zoo.generators.filtering.volatility import Forecaster
 from zoo.generators.noise import draw_once, stateless_seed
 from zoo.generators.paths import Simulate, draw_prices
 from zoo.generators.windows import overlapping, prices_from

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.filtering.volatility import decay
+from zoo.generators.filtering.market import decay
 from zoo.generators.matrices import correlation, matrix_power, second_moment
 from zoo.generators.windows import overlapping
 

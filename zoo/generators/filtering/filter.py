@@ -8,23 +8,15 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.generators.filtering.correlation import Correlation
+from zoo.generators.filtering.market import LARGEST_SHOCK, Market
 from zoo.generators.filtering.tails import Tails
-from zoo.generators.filtering.volatility import (
-    MEMORY,
-    Forecaster,
-    Market,
-    apply_volatility,
-    lifted,
-    remember,
-)
+from zoo.generators.filtering.volatility import MEMORY, Forecaster, apply_volatility, remember
 from zoo.generators.noise import normals
 from zoo.generators.windows import overlapping
 
 YEAR = 252
 VOLATILITY_OF_VOLATILITY = 0.2
 _PULL = 0.3
-# In deviations. A jump out of a calm market would be absurd at the volatility of a wild one.
-_LARGEST_SHOCK = 8.0
 _CALIBRATION_ORIGINS = 250
 _CALIBRATION_PATHS = 64
 
@@ -92,12 +84,13 @@ class VolatilityFilter(keras.layers.Layer):
         # In pieces, since the overlapping years of a long, wide table would fill the memory.
         pieces = np.array_split(pasts, 1 + pasts.size // 2**22, axis=2)
         states = [tf.stack(remember(tf.constant(piece) / self.unit)[0]) for piece in pieces]
-        market, following = lifted(Market(*tf.unstack(tf.concat(states, 2)))), moves[self.days :]
+        market = Market(*tf.unstack(tf.concat(states, 2))).lifted(keras.ops)
+        following = moves[self.days :]
         in_units = following.T / self.unit.numpy()
         learn_forecaster(market, in_units)
 
         residuals = self._residuals(market, in_units).numpy()
-        limit = _LARGEST_SHOCK * _size(residuals)
+        limit = LARGEST_SHOCK * _size(residuals)
         self.shock_size.assign(_size(residuals.clip(-limit, limit)))
         shocks = (residuals.clip(-limit, limit) / self.shock_size.numpy()).T
         futures = overlapping(following, self.horizon).transpose(1, 2, 0)
@@ -115,7 +108,7 @@ class VolatilityFilter(keras.layers.Layer):
         market, surprises = remember(past[: self.days] / self.unit)
         shocks = [past[:0]]
         for move in tf.unstack(past[self.days :] / self.unit):
-            shocks.append((self._residuals(lifted(market), move) / self.shock_size)[None])
+            shocks.append(self._residuals(market.lifted(keras.ops), move)[None] / self.shock_size)
             market = self.forecaster.advance(market, move)
         maps = [self.correlation.condition(surprises)] if self.correlation else []
         return tf.concat([tf.stack(market), *maps], axis=0), tf.concat(shocks, axis=0)
@@ -131,23 +124,19 @@ class VolatilityFilter(keras.layers.Layer):
         if self.correlation:
             windows = self.correlation.call(windows, state[MEMORY:])
             windows = windows + self.correlation.mean if self.drift else windows
+        lifted = today.lifted(keras.ops)
         return self.unit * apply_volatility(
             self.forecaster,
-            lifted(today),
+            lifted,
             tf.reshape(windows, [-1, self.assets, paths])[:steps] * self.shock_size,
             # One error for all assets: an error each would widen the spreads of close ones.
             error=self.volatility_of_volatility * normals([1, paths], seed, 1),
             bias=self.bias.value,
-            lasting=self._at_rest(lifted(today)),
-            long_run=self._at_rest(today),
+            lasting=self.forecaster.call(lifted.at_rest()),
+            long_run=self.forecaster.call(today.at_rest()),
             pull=_PULL,
             horizon=self.horizon,
         )
-
-    def _at_rest(self, market: Market) -> tf.Tensor:
-        """Returns the forecast for a market whose recent moves are of its long-run size."""
-        size, none = (market.year + market.usual) / 2, tf.zeros_like(market.trend)
-        return self.forecaster.call(Market(size, size, size, size, size, none, none))
 
     def _residuals(self, market: Market, moves: tf.Tensor) -> tf.Tensor:
         mean = self.forecaster.expected_move(market)

@@ -1,51 +1,24 @@
-"""Tomorrow's volatility from averages of absolute moves, and its course along a path.
-
-One large move swamps an average of squares, so averages of absolute moves forecast better.
-"""
-
-from typing import NamedTuple
+"""The volatility that a history leaves behind, and its course along a path."""
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from zoo.generators.filtering.market import (
+    CALMEST,
+    HALF_LIVES,
+    TREND_HALF_LIFE,
+    Market,
+    decay,
+    surprise,
+    usual_size,
+)
 from zoo.training.recurrence import State, scan
 
-# Days over which the fast, medium and slow sizes of moves, and the trend, lose half their weight.
-_HALF_LIVES = (3.0, 12.0, 48.0)
-TREND_HALF_LIFE = 30.0
-# The share of each of `Market`'s sizes in tomorrow's volatility, fitted to 20 markets together.
-_BLEND = (0.14, 0.62, 0.07, 0.13, 0.04)
-# Of the training period's moves. A price that has stood still will move again.
-_CALMEST = 0.1
-_LARGEST_SURPRISE = 3.0
 # A path's volatility stays below this many times today's, or the long-run one if that is higher.
 # Past the horizon that falls by half, or a few long paths would run away.
 _CEILING = 3.0
-
-
-class Market(NamedTuple):
-    """What is remembered of past moves, each `[assets, paths]`. Training's had a size of 1."""
-
-    fast: tf.Tensor
-    medium: tf.Tensor
-    slow: tf.Tensor
-    year: tf.Tensor
-    usual: tf.Tensor
-    trend: tf.Tensor
-    surprise: tf.Tensor
-
-
 MEMORY = len(Market._fields)
-
-
-def decay(half_life: float) -> float:
-    return 0.5 ** (1 / half_life)
-
-
-def surprise(move: tf.Tensor, medium: tf.Tensor, year: tf.Tensor) -> tf.Tensor:
-    """Returns a move in units of the recent size, which counts that move too."""
-    return tf.clip_by_value(move / (medium + 0.2 * year), -_LARGEST_SURPRISE, _LARGEST_SURPRISE)
 
 
 def remember(past: tf.Tensor, year: tf.Tensor | None = None) -> tuple[Market, tf.Tensor]:
@@ -59,32 +32,22 @@ def remember(past: tf.Tensor, year: tf.Tensor | None = None) -> tuple[Market, tf
         weights = decay(half_life) ** np.arange(days)[::-1]
         return tf.tensordot((weights / weights.sum()).astype(np.float32), values, 1)
 
-    fast, medium, slow = (average(sizes, half_life) for half_life in _HALF_LIVES)
-    year = tf.maximum(tf.reduce_mean(sizes, axis=0) if year is None else year, _CALMEST)
+    fast, medium, slow = (average(sizes, half_life) for half_life in HALF_LIVES)
+    year = tf.maximum(tf.reduce_mean(sizes, axis=0) if year is None else year, CALMEST)
     day = tf.range(days, dtype=tf.float32)
-    kernel = tf.linalg.band_part(decay(_HALF_LIVES[1]) ** tf.abs(day[:, None] - day), -1, 0)
+    kernel = tf.linalg.band_part(decay(HALF_LIVES[1]) ** tf.abs(day[:, None] - day), -1, 0)
     mediums = tf.tensordot(kernel / tf.reduce_sum(kernel, axis=1, keepdims=True), sizes, 1)
-    surprises = surprise(past, mediums, year)
+    surprises = surprise(past, mediums, year, keras.ops)
     trend = average(surprises, TREND_HALF_LIFE)
-    # The training period's size gives way to the year's where they differ much.
-    distance = tf.math.log(year)
-    usual = year * tf.exp(-distance * tf.exp(-2 * tf.square(distance)))
+    usual = usual_size(year, keras.ops)
     return Market(fast, medium, slow, year, usual, trend, surprises[-1]), surprises
 
 
-def lifted(market: Market) -> Market:
-    """Raises the two long memories to the recent sizes: calm months say little about a crisis."""
-    recent = tf.maximum(market.medium, market.slow)
-    return market._replace(
-        year=tf.maximum(market.year, recent), usual=tf.maximum(market.usual, recent)
-    )
-
-
 class Forecaster(keras.layers.Layer):
-    """Maps a `Market` to the size of tomorrow's move: a weighted mean of the remembered sizes."""
+    """Maps a `Market` to the size of tomorrow's move."""
 
     def call(self, market: Market) -> tf.Tensor:
-        return tf.add_n([share * size for share, size in zip(_BLEND, market, strict=False)])
+        return market.forecast()
 
     def expected_move(self, market: Market) -> tf.Tensor | None:
         """Returns tomorrow's mean move, in volatilities, if there is one."""
@@ -95,7 +58,7 @@ class Forecaster(keras.layers.Layer):
         size = tf.abs(move)
         fast, medium, slow = (
             size + decay(half_life) * (old - size)
-            for old, half_life in zip(market[:3], _HALF_LIVES, strict=True)
+            for old, half_life in zip(market[:3], HALF_LIVES, strict=True)
         )
         return market._replace(fast=fast, medium=medium, slow=slow)
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
+from zoo.generators.filtering.market import Market
 from zoo.generators.filtering.volatility import (
     MEMORY,
     Forecaster,
-    Market,
     apply_volatility,
     fading,
     remember,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.filtering.volatility import Market
+from zoo.generators.filtering.market import Market
 from zoo.generators.matrices import matrix_power
 from zoo.training.data import Examples, TrainingData
 from zoo.training.keras2 import keras2_imports

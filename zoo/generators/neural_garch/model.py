@@ -6,7 +6,7 @@ import keras
 import numpy as np
 
 from zoo.generators.filtering.filter import VolatilityFilter, memory
-from zoo.generators.filtering.volatility import Market
+from zoo.generators.filtering.market import Market
 from zoo.generators.fitting import train
 from zoo.generators.matrices import correlation
 from zoo.generators.neural_garch.config import NeuralGarchConfig

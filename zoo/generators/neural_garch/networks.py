@@ -6,15 +6,11 @@ data gives the network nothing new.
 
 from collections.abc import Iterator
 
+import keras
 import tensorflow as tf
 
-from zoo.generators.filtering.volatility import (
-    TREND_HALF_LIFE,
-    Forecaster,
-    Market,
-    decay,
-    surprise,
-)
+from zoo.generators.filtering.market import TREND_HALF_LIFE, Market, decay, surprise
+from zoo.generators.filtering.volatility import Forecaster
 from zoo.training.layers import Affine
 
 
@@ -61,7 +57,7 @@ class NeuralForecaster(Forecaster):
 
     def advance(self, market: Market, move: tf.Tensor) -> Market:
         market = super().advance(market, move)
-        last = surprise(move, market.medium, market.year)
+        last = surprise(move, market.medium, market.year, keras.ops)
         trend = last + decay(TREND_HALF_LIFE) * (market.trend - last)
         return market._replace(trend=trend, surprise=last)
 
