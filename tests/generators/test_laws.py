@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
+from scipy import stats
 
 from tools.benchmarks.generator_laws import correlated, drawn_moves, market, recover
 from zoo.generators import GENERATORS, fit_generator
+from zoo.generators.noise import quick_normals
 from zoo.generators.scores.paper import score_in_sample
 from zoo.market import demo_prices
 
@@ -41,7 +44,7 @@ def test_gbm_prices_have_no_drift():
 @pytest.mark.parametrize("drift", [False, True])
 def test_the_training_periods_drift_is_kept_only_by_choice(drift):
     moves = 0.01 * correlated(1000, 1, 0, 0)
-    config = GENERATORS["cegen"](steps=10, drift=drift)
+    config = GENERATORS["cegen"](steps=10, drift=drift, volatility_filter=False)
     model = fit_generator(config, market(moves - moves.mean() + 0.005, "log"))
     past = np.zeros((1, model.history_length - 1, 1))
     growth = np.exp(drawn_moves(model, past, 20_000, 30).sum(axis=2))
@@ -50,7 +53,7 @@ def test_the_training_periods_drift_is_kept_only_by_choice(drift):
 
 def test_recolouring_gives_the_training_windows_quadratic_variation():
     prices = demo_prices()
-    model = fit_generator(GENERATORS["cotgan"](steps=50), prices)
+    model = fit_generator(GENERATORS["cotgan"](steps=50, volatility_filter=False), prices)
     np.testing.assert_allclose(score_in_sample(model, prices)["qvar_ratio"], 1, atol=0.1)
 
 
@@ -60,3 +63,10 @@ def test_neural_garch_follows_a_market_far_wilder_than_its_training():
     for factor in (1, 6):
         drawn = drawn_moves(model, factor * moves[None, -252:], 4000, 30)
         assert drawn.std() == pytest.approx(0.01 * factor, rel=0.2)
+
+
+def test_quick_normals_have_the_normal_law():
+    drawn = quick_normals([401, 499], tf.constant([1, 2])).numpy()
+    assert stats.kstest(drawn.ravel(), "norm").pvalue > 0.01
+    assert drawn.std() == pytest.approx(1, abs=0.005)
+    assert abs(np.corrcoef(drawn.ravel()[1:], drawn.ravel()[:-1])[0, 1]) < 0.01

@@ -62,5 +62,5 @@ def test_the_loss_is_the_distance_and_does_not_count_sampling_noise():
 
 
 def test_signatures_too_large_for_memory_are_refused():
-    with pytest.raises(UserError, match="Lower --depth"):
+    with pytest.raises(UserError, match="Lower `depth`"):
         fit_generator(GENERATORS["siggan"](depth=5), demo_prices())

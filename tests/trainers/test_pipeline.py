@@ -79,7 +79,11 @@ def test_the_recommendation_is_made_before_the_test_period(finished):
     out, result = finished
     trials, card = record(out)["validation"], export.read_card(out / "models" / "gbm")
     assert all(trial["last"] == card["train_end"] < card["test_start"] for trial in trials.values())
-    assert f"Recommended: {min(trials, key=lambda name: trials[name]['risk'])} " in result.stdout
+    chosen = "cegen" if trials["cegen"]["gaps"]["gbm"][1] < 0 else "gbm"
+    assert record(out)["recommended"] == chosen
+    assert f"Recommended: {chosen} " in result.stdout
+    page = (out / "report.html").read_text()
+    assert all(text in page for text in ("Kupiec", "wildest quarter", "Without the network"))
     assert {name: set(row) for name, row in record(out)["matrix"].items()} == {
         name: {"hedger_gbm", "hedger_cegen"} for name in ("gbm", "cegen")
     }

@@ -32,7 +32,7 @@ CONTESTS = [
             f"100,000 {name} paths",
             f"{HERE}:paths",
             {"NumPy": f"{HERE}:numpy_paths"},
-            1,
+            2,
             {"name": name},
         )
         for name in ("gbm", "garch")

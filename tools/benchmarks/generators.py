@@ -65,7 +65,7 @@ def stability(name: str, seed: int, prices: Prices) -> dict[str, float]:
     """Starts from the last, the calmest and the wildest month, and from 20 rises of 5%."""
     started = time.process_time()
     model = fit_generator(MODELS[name](), prices.between(None, "2018-12-31"), seed=seed)
-    seconds, kinds = time.process_time() - started, model.card["returns"]
+    seconds, kinds = time.process_time() - started, model.returns
     sizes = pd.Series(np.abs(prices.moves(kinds)).mean(axis=1)).rolling(20).mean()[300:]
     origins = [len(prices) - 1, sizes.idxmin() + 1, sizes.idxmax() + 1, len(prices) - 1]
     histories = prices.windows(origins, past=model.history_length + 20, future=0, kinds=kinds)

@@ -52,7 +52,7 @@ def draw_prices(
         # Centring takes 1 / size of the variance out of each path, and this puts it back.
         scale = scale * tf.math.rsqrt(1 - 1 / tf.cast(size, tf.float32))
     per_row, per_piece = _divide_up(num_paths, size), room // size
-    total, width = batch * num_paths, (num_steps + 1) * assets
+    width = (num_steps + 1) * assets
 
     def draw(index: tf.Tensor, reply: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         groups = tf.range(index * per_piece, tf.minimum((index + 1) * per_piece, batch * per_row))
@@ -67,15 +67,20 @@ def draw_prices(
         prices = _prices(totals, tf.gather(today, rows, axis=1)[..., None], is_log, centred)
         # A matrix is transposed twice as fast as more axes.
         by_path = tf.transpose(tf.reshape(prices, [width, -1]))
-        # Paths beyond those asked for all go to a spare last row.
-        places = tf.where(numbers < num_paths, rows[:, None] * num_paths + numbers, total)
-        return index + 1, tf.raw_ops.InplaceUpdate(x=reply, i=tf.reshape(places, [-1]), v=by_path)
+        places = tf.reshape(rows[:, None] * num_paths + numbers, [-1])
+        wanted = tf.reshape(numbers < num_paths, [-1])
+        places, by_path = tf.cond(
+            tf.reduce_all(wanted),
+            lambda: (places, by_path),
+            lambda: (places[wanted], by_path[wanted]),
+        )
+        return index + 1, tf.raw_ops.InplaceUpdate(x=reply, i=places, v=by_path)
 
-    # Joining the pieces would double the memory, and a scatter copies the whole reply.
-    blank = tf.raw_ops.Empty(shape=[total + 1, width], dtype=tf.float32)
+    # Joining the pieces would double the memory, and a scatter or a slice copies the whole reply.
+    blank = tf.raw_ops.Empty(shape=[batch * num_paths, width], dtype=tf.float32)
     pieces = _divide_up(batch * per_row, per_piece)
     _, reply = tf.while_loop(lambda i, _: i < pieces, draw, (0, blank), parallel_iterations=4)
-    return tf.reshape(reply[:total], [batch, num_paths, num_steps + 1, assets])
+    return tf.reshape(reply, [batch, num_paths, num_steps + 1, assets])
 
 
 def _divide_up(count: tf.Tensor, size: tf.Tensor) -> tf.Tensor:

@@ -47,6 +47,3 @@ class Adam:
     def apply_gradients(self, pairs: Iterable[tuple[tf.Tensor, tf.Variable]]) -> None:
         """As `apply`, in the form that TF-Agents calls."""
         self.apply([gradient for gradient, _ in pairs])
-
-
-Descent = Adam

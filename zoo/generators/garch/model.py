@@ -14,6 +14,9 @@ from zoo.stats.volatility import fit_garch, garch_variance
 from zoo.training.monitor import Monitor
 from zoo.training.recurrence import State, scan
 
+# Steps in one turn of the loop, whose own cost is that of several steps.
+_UNROLLED = 10
+
 
 @keras.saving.register_keras_serializable(package="zoo")
 class Garch(Generator[GarchConfig]):
@@ -48,15 +51,19 @@ class Garch(Generator[GarchConfig]):
         return tf.reduce_sum(shocks, axis=0, keepdims=True) + self.beta.value**days
 
     def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        shocks = tf.transpose(self.pool.draw(steps, tf.shape(state)[2], seed), [0, 2, 1])
-        growth = self.alpha * tf.square(shocks) + self.beta
+        paths, assets = tf.shape(state)[2], len(self.assets)
+        days = self.pool.draw((steps + _UNROLLED - 1) // _UNROLLED * _UNROLLED, paths, seed)
         floor = self.omega + tf.zeros_like(state[0])
         ceiling = tf.maximum(state[0], self.ceiling)
 
-        def step(factor: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
-            return carried[0], [tf.minimum(floor + factor * carried[0], ceiling)]
+        def run(days: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
+            shocks, variances = tf.transpose(days, [0, 2, 1]), [*carried]
+            for growth in tf.unstack(self.alpha * tf.square(shocks) + self.beta, _UNROLLED):
+                variances.append(tf.minimum(floor + growth * variances[-1], ceiling))
+            return tf.sqrt(tf.stack(variances[:-1])) * shocks, variances[-1:]
 
-        return tf.sqrt(scan(step, growth, [state[0]])) * shocks
+        moves = scan(run, tf.reshape(days, [-1, _UNROLLED, paths, assets]), [state[0]])
+        return tf.reshape(moves, [-1, assets, paths])[:steps]
 
 
 MODEL = Garch

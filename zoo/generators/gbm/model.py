@@ -9,7 +9,7 @@ import tensorflow as tf
 from zoo.generators.base import Generator
 from zoo.generators.gbm.config import GbmConfig
 from zoo.generators.matrices import cholesky, second_moment
-from zoo.generators.noise import normals
+from zoo.generators.noise import normals, quick_normals
 from zoo.training.monitor import Monitor
 
 
@@ -30,7 +30,8 @@ class Gbm(Generator[GbmConfig]):
         self.drift.assign(np.where(self.is_log, -self.scale.numpy() / 2, 0.0)[:, None])
 
     def simulate(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        noise = normals([steps, len(self.assets), tf.shape(state)[2]], seed)
+        draw = normals if self.legacy else quick_normals
+        noise = draw([steps, len(self.assets), tf.shape(state)[2]], seed)
         return tf.matmul(self.factor, noise) + self.drift
 
 
