@@ -37,6 +37,7 @@ class Card(dict[str, Any]):
     kind: str
     assets: tuple[str, ...]
     history_length: int
+    mends_history: bool = False
     # What it was trained on. The card of another maker's model may not say.
     simulated: bool | None = None
     train_start: str | None = None
@@ -137,7 +138,6 @@ class HedgerCard(Card):
     risk: str
     risk_aversion: float
     cvar_level: float
-    mends_history: bool = False
     # Some entries of the card of the generator that it trained on.
     generator: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 

@@ -5,6 +5,11 @@ import pytest
 
 from zoo.errors import UserError
 from zoo.generators import GENERATORS, fit_generator, sample
+<<<<<<< HEAD
+=======
+from zoo.generators.flat_stretches import unquoted
+from zoo.generators.sampling import current_history
+>>>>>>> 16b6646 (Let a generator pass over a negative print in its history)
 from zoo.market import Prices, demo_prices
 from zoo.market.flat_stretches import unquoted
 
@@ -51,3 +56,13 @@ def test_every_asset_keeps_the_volatility_of_the_clean_file(name, is_missing, le
 def test_a_column_updated_monthly_is_refused_by_name_and_dates():
     with pytest.raises(UserError, match=r"'coal' stands still .* from 2019-01-02 to 2024-12-"):
         fit_generator(GENERATORS["garch"](), filled(lambda row: row % 21 > 0))
+
+
+@pytest.mark.parametrize("name", ["garch", "neural_garch"])
+def test_one_negative_print_in_the_history_changes_next_to_nothing(name):
+    model = fit_generator(GENERATORS[name](), CLEAN)
+    history = current_history(model, CLEAN)
+    stray = history.copy()
+    stray[0, -60, 3] = -37.63
+    clean, mended = (model.predict(past)["paths"] for past in (history, stray))
+    np.testing.assert_allclose(mended.std(axis=1)[0, -1], clean.std(axis=1)[0, -1], rtol=0.03)

@@ -20,7 +20,7 @@ from zoo.generators.noise import draw_once, stateless_seed
 from zoo.generators.paths import Simulate, draw_prices
 from zoo.generators.windows import overlapping, prices_from
 from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
-from zoo.market.flat_stretches import FLAT_DAYS, unquoted
+from zoo.market.flat_stretches import unquoted
 from zoo.signature import Rule, ServedModel, Tensors
 from zoo.training.monitor import Monitor
 from zoo.training.seeds import seed_stream
@@ -165,6 +165,7 @@ class Generator(ServedModel, Generic[Settings]):
             "horizon": self.settings.horizon,
             "jump_filter": self.settings.jump_filter,
             "drift": self.settings.drift and not self.is_martingale,
+            "mends_history": not self.legacy,
             "volatility_filter": self.filter is not None,
             "limits": {"num_steps": MAX_STEPS, "reply_values": MAX_REPLY_VALUES},
         }
@@ -201,7 +202,7 @@ class Generator(ServedModel, Generic[Settings]):
                 "and ask again with other seeds",
             ),
             (
-                tf.reduce_all((history > 0) | ~self.is_log),
+                tf.reduce_all((history[:, 0 if self.legacy else -1 :] > 0) | ~self.is_log),
                 "history must be positive for assets with log returns: for prices that reach "
                 "zero, train with `returns=difference`",
             ),
@@ -210,8 +211,6 @@ class Generator(ServedModel, Generic[Settings]):
     def answer(self, **inputs: tf.Tensor) -> Tensors:
         history = tf.transpose(inputs["history"], [1, 2, 0])
         moves = self._scaled_moves(history)
-        if moves.shape[0] >= FLAT_DAYS and not self.legacy:
-            moves = _without_flat_stretches(moves)
         paths = draw_prices(
             *(self._filtered(moves) if self.filter else (self.simulate, self.condition(moves))),
             history[-1],
@@ -241,13 +240,15 @@ class Generator(ServedModel, Generic[Settings]):
     def _scaled_moves(self, history: tf.Tensor) -> tf.Tensor:
         before, after = history[:-1], history[1:]
         moves = tf.where(self.is_log[:, None], tf.math.log(after / before), after - before)
-        return tf.clip_by_value(moves / self.scale[:, None], -1e6, 1e6)
+        moves = tf.clip_by_value(moves / self.scale[:, None], -1e6, 1e6)
+        if self.legacy or self.history_length == 1:
+            return moves
+        is_stray = (tf.minimum(before, after) <= 0) & self.is_log[:, None]
+        return _filled(moves, is_stray | unquoted(tf.equal(moves, 0), tf.pad))
 
 
-def _without_flat_stretches(moves: tf.Tensor) -> tf.Tensor:
-    """Fills days with no quote with noise as large as the other days' moves, or training's."""
-    missing = unquoted(tf.equal(moves, 0), tf.pad)
-    quoted = tf.cast(~missing, tf.float32)
-    variance = (tf.reduce_sum(quoted * tf.square(moves), 0) + 1) / (tf.reduce_sum(quoted, 0) + 1)
+def _filled(moves: tf.Tensor, missing: tf.Tensor) -> tf.Tensor:
+    """Fills days with no move with noise as large as the other days' moves, or training's."""
+    squares, days = (tf.reduce_sum(tf.where(missing, 0.0, each), 0) for each in (moves**2, 1.0))
     signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (*moves.shape[:2], 1))
-    return tf.where(missing, signs * tf.sqrt(variance), moves)
+    return tf.where(missing, signs * tf.sqrt((squares + 1) / (days + 1)), moves)

@@ -72,7 +72,8 @@ def score_origins(
     kinds, steps = return_kinds(model, prices), steps or card.horizon
     origins = origins[origins >= length - 1]
     windows = prices.windows(origins, past=length, future=steps, kinds=kinds)
-    usable = (windows[:, :length, np.array(kinds) == "log"] > 0).all(axis=(1, 2))
+    first = length - 1 if card.mends_history else 0
+    usable = (windows[:, first:length, np.array(kinds) == "log"] > 0).all(axis=(1, 2))
     origins, windows = origins[usable], windows[usable]
     if len(origins) < 2:
         return None
