@@ -5,11 +5,7 @@ import pytest
 
 from zoo.errors import UserError
 from zoo.generators import GENERATORS, fit_generator, sample
-<<<<<<< HEAD
-=======
-from zoo.generators.flat_stretches import unquoted
 from zoo.generators.sampling import current_history
->>>>>>> 16b6646 (Let a generator pass over a negative print in its history)
 from zoo.market import Prices, demo_prices
 from zoo.market.flat_stretches import unquoted
 
