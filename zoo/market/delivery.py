@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from zoo.market.names import ORDINALS
 from zoo.tables.dates import MONTHS, month_number
 
 MONTH_CODES = "FGHJKMNQUVXZ"
@@ -16,6 +17,12 @@ _NOISE = re.compile(r"(?i)^(?:[a-z]+[:/]|[/@])|\s*(?:comdty|\.[a-z]{3}|[(\[].*|[
 _STRIP = re.compile(
     r"(?i)(?<![a-z])(?:q[1-4](?:\W*\d\d|$)|q\+\d|h[12]\W+\d\d|(?:cal|cy|yr?|gy|year|quarter|season"
     r"|sum|summer|win|winter|wk?|week)[\W_]*\d)|\b[1-4]q\W*\d\d|(?:^|\s)(?:19|20)\d\d(?:/\d\d|\W?q[1-4])?$"
+)
+_OTHER_RANK = re.compile(r"(?i)(?<![a-z])(?:[dwsy]|q|cal)[+ _]?\d$")
+_ORDINAL = re.compile(rf"(?i)(?<![a-z])({'|'.join(ORDINALS)})(?:[ _]?(?:month|nearby))?$")
+_RANK = re.compile(
+    r"(?!.*\d{3}.)(?P<asset>.*?)[\W_]*"
+    r"(?:(?<=[A-Z])c|(?<![^\W_])(?i:[mfc]|month|contract|nearby|rank))?[\W_]*(?P<number>\d{1,3})[M!]?"
 )
 _PARTS = {
     "Y": r"(?P<year>(?:19|20)\d\d)",
@@ -43,6 +50,13 @@ _FORMS = [
         r"{Y}{c}",
     )
 ]
+
+
+class Rank(NamedTuple):
+    """A place on a curve, 1 being the front month. `asset` may be ""."""
+
+    asset: str
+    number: int
 
 
 class Contract(NamedTuple):
@@ -84,12 +98,28 @@ def parse_contract(text: str) -> Contract | None:
     return None
 
 
-def is_strip(text: str) -> bool:
+def parse_rank(text: str) -> Rank | None:
+    """Reads a name that ends in a number, or holds a word like front. Many a code does too.
+
+    >>> parse_rank("NGc1"), parse_rank("TTF M+2"), parse_rank("second month")
+    (Rank(asset='NG', number=1), Rank(asset='TTF', number=2), Rank(asset='', number=2))
+    """
+    name = _NOISE.sub("", text.strip()[:80])
+    name = _ORDINAL.sub(lambda word: f" {ORDINALS[word[1].lower()]}", name)
+    found = _RANK.fullmatch(name)
+    return Rank(found["asset"], int(found["number"])) if found else None
+
+
+def is_strip(text: str, *, ranked: bool = False) -> bool:
     """Whether a name is that of a week, a quarter, a season or a year.
+
+    Among names that are `ranked`, as M1 is, so are Q1, Y+1 and the like.
 
     >>> is_strip("Q1-21"), is_strip("TTF Cal 22"), is_strip("Q21"), is_strip("Mar 2021")
     (True, True, False, False)
     """
+    if ranked and _OTHER_RANK.search(text[:80]):
+        return True
     return bool(_STRIP.search(text[:80])) and not parse_contract(text)
 
 

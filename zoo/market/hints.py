@@ -21,7 +21,7 @@ class PriceHints(Hints):
         if (name, role) == ("price_column", "fundamentals"):
             return value != bare(value)
         if name in ("price_column", "time_zone", "repeats"):
-            return role in ("data", "candles", "fundamentals")
+            return role in ("data", "curves", "candles", "fundamentals")
         return super().can_use(name, value, role, source)
 
     def inheriting(self, earlier: Hints) -> Self:
@@ -41,6 +41,17 @@ class PriceHints(Hints):
                     usable = [v for v in inherited if self.can_use(name, v, role, source)]
                     values += [f"{key}::{bare(value)}" for value in usable]
         return dataclasses.replace(self, **hints)
+
+
+def unfolded(sources: Any) -> list[Any]:
+    """Lists sources, with each folder's files in its place, less hidden ones and Excel's locks."""
+    found = []
+    for source in as_list(sources):
+        if isinstance(source, str | Path) and (folder := Path(source).expanduser()).is_dir():
+            found += [str(path) for path in sorted(folder.glob("[!.~]*")) if path.is_file()]
+        else:
+            found.append(source)
+    return found
 
 
 def original(stem: str) -> str:

@@ -34,17 +34,23 @@ class Listing:
     rows: pd.Index
 
 
-def find_listings(table: DatedTable, picks: Sequence[str], wanted: Sequence[str]) -> list[Listing]:
+def find_listings(
+    table: DatedTable,
+    picks: Sequence[str],
+    wanted: Sequence[str],
+    contracts: pd.Series | None = None,
+) -> list[Listing]:
     """Returns the assets of a table: long, wide, or the candles of one or more markets.
 
     Args:
         picks: Names of closes, or of assets.
         wanted: Names of assets, or else of any columns, such as `Adj Close`.
+        contracts: Each row's, where an asset has several on a date.
     """
     table = _name_candles(table)
     picked = {name: _column(table, name) for name in picks}
     closes = [column for column in picked.values() if column is not None]
-    if (key := asset_column(table)) is not None:
+    if (key := asset_column(table, contracts)) is not None:
         listings = _long(table, key, closes)
     else:
         listings = _candles(table, closes) or _wide(table, closes)
@@ -83,11 +89,11 @@ def _name_candles(table: DatedTable) -> DatedTable:
     return dataclasses.replace(table, header=table.header | header)
 
 
-def asset_column(table: DatedTable) -> int | None:
+def asset_column(table: DatedTable, contracts: pd.Series | None = None) -> int | None:
     """Returns the column that names each row's asset, if the table is long."""
-    candidates = table.with_role("asset")
+    candidates, keys = table.with_role("asset"), pd.concat([table.days, contracts], axis=1)
     # A column of any other name counts only if most dates repeat, and not for the time of day.
-    if table.days.duplicated(keep=False).mean() > 0.5 and table.times.nunique() < 3:
+    if keys.duplicated(keep=False).mean() > 0.5 and table.times.nunique() < 3:
         candidates += [
             column
             for column, name in table.header.items()
@@ -96,12 +102,12 @@ def asset_column(table: DatedTable) -> int | None:
             and not table.text(column).str.match(_HOUR).all()
         ]
     repeats_left = {
-        column: pd.concat([table.days, table.text(column)], axis=1).duplicated().sum()
+        column: pd.concat([keys, table.text(column)], axis=1).duplicated().sum()
         for column in candidates
         if 2 * table.text(column).nunique() <= len(table.rows)
     }
     best = min(repeats_left, key=repeats_left.__getitem__, default=None)
-    if best is not None and repeats_left[best] < table.days.duplicated().sum():
+    if best is not None and repeats_left[best] < keys.duplicated().sum():
         return best
     # Assets that share no date are still several, unless their names are those of contracts.
     for column in table.with_role("asset")[:1]:

@@ -32,13 +32,22 @@ _NAMES = {
     "stock splits, umsatz, variation, zmiana, fark, изм, 涨跌幅, 涨跌, 持仓量, 変化率, 변동",
 }
 BAR_ROLES = ("open", "high", "low", "close", "volume", "previous_close", "contract")
-VOCABULARY = Vocabulary(
-    _NAMES,
-    fields=("open", "high", "low", "close", "volume", "previous_close", "other"),
-    noise=r"^(px )?price (?!usd|eur|gbp)|^px | (price )?(usd|eur|gbp)\b.*| price$",
-)
+_FIELDS = ("open", "high", "low", "close", "volume", "previous_close", "other")
+_NOISE = r"^(px )?price (?!usd|eur|gbp)|^px | (price )?(usd|eur|gbp)\b.*| price$"
+VOCABULARY = Vocabulary(_NAMES, _FIELDS, _NOISE)
+# A curve tells apart what all says "another contract" to one series.
+_CURVE_NAMES = {
+    "delivery": "delivery, delivery month, contract month, delivery period, delivery start, "
+    "delivery date, liefermonat, lieferperiode",
+    "year": "delivery year, contract year",
+    "rank": "rank, nearby, tenor, months ahead",
+    "expiry": "expiry, expiry date, expiration, expiration date, expires, last trading day, "
+    "last trading date, last trade date, last trade day, last tradeable dt, ltd, maturity, "
+    "maturity date",
+}
+OF_CURVES = Vocabulary(_NAMES | _CURVE_NAMES, _FIELDS, _NOISE)
 meaning, role = VOCABULARY.meaning, VOCABULARY.role
-_ORDINALS = {"front": 1, "first": 1, "prompt": 1, "second": 2, "third": 3, "fourth": 4}
+ORDINALS = {"front": 1, "first": 1, "prompt": 1, "second": 2, "third": 3, "fourth": 4}
 _NEARBY_NUMBER = re.compile(r"(?:contract|month|nearby|\b[mq]|c) ?(\d\d?)\b|(\d\d?)(?= .*comdty)")
 
 
@@ -62,8 +71,8 @@ def nearby(name: str) -> tuple[str, int] | None:
     (('#', 2), ('ttf #', 1), None)
     """
     text = words(name)
-    if found := re.search(rf"\b({'|'.join(_ORDINALS)})\b", text):
-        place = _ORDINALS[found[1]]
+    if found := re.search(rf"\b({'|'.join(ORDINALS)})\b", text):
+        place = ORDINALS[found[1]]
     elif found := _NEARBY_NUMBER.search(text):
         place = int(found[1] or found[2])
     else:

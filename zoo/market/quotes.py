@@ -7,12 +7,10 @@ import pandas as pd
 
 from zoo.errors import UserError
 from zoo.market.candles import BAR_COLUMNS
+from zoo.market.joining import ROWS_TO_JUDGE, check_daily
 from zoo.market.layouts import Listing
 from zoo.tables.names import on_dates
 
-# Shorter series are too short to call constant, or anything but daily.
-_ROWS_TO_JUDGE = 5
-_LONGEST_DAILY_STEP = pd.Timedelta(days=4)
 # A price that is this many ordinary moves above zero does not touch it for a day.
 _MOVES_FROM_ZERO = 12
 
@@ -38,8 +36,12 @@ def read_quotes(listing: Listing, roles: Collection[str]) -> pd.DataFrame:
     quotes = priced.set_index("date").sort_index()
     if len(quotes) < 2:
         raise UserError(f"{where}: too few rows with a price ({len(quotes)}). Give more history.")
-    if len(quotes) >= _ROWS_TO_JUDGE:
-        _check_series(where, quotes.close)
+    if len(quotes) >= ROWS_TO_JUDGE and quotes.close.nunique() == 1:
+        raise UserError(
+            f"{where}: the column is constant, so it has no moves to learn from. Remove it, or "
+            "choose others with `columns`."
+        )
+    check_daily(where, quotes.index)
     return quotes.loc[:, quotes.notna().any()]
 
 
@@ -58,20 +60,6 @@ def _without_placeholders(listing: Listing, quotes: pd.DataFrame) -> pd.DataFram
     others = quotes.filter(["previous_close", "second"])
     others = others.mask((others == 0).mul(is_far, axis=0))
     return quotes.assign(close=quotes.close.mask(is_far, close), **others)
-
-
-def _check_series(where: str, close: pd.Series) -> None:
-    if close.nunique() == 1:
-        raise UserError(
-            f"{where}: the column is constant, so it has no moves to learn from. Remove it, or "
-            "choose others with `columns`."
-        )
-    steps = close.index.to_series().diff().dropna()
-    if steps.quantile(0.25) > _LONGEST_DAILY_STEP:
-        raise UserError(
-            f"{where}: the rows are about {steps.median().days} days apart, not daily. "
-            "Give daily prices."
-        )
 
 
 def complete_bars(

@@ -2,16 +2,14 @@
 
 import collections
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
 from zoo.limits import MAX_ASSETS
-from zoo.market import names
+from zoo.market import joining, names
 from zoo.market.candles import BAR_COLUMNS, Candles
 from zoo.market.fundamentals import read_fundamentals
 from zoo.market.hints import PriceHints, original
@@ -24,11 +22,9 @@ from zoo.stats.calendar import next_day
 from zoo.tables.dated import read_tables
 from zoo.tables.files import Source
 from zoo.tables.hints import as_list
-from zoo.tables.names import count, find, listed, on_dates, pick
+from zoo.tables.names import listed, on_dates
 
 _ROLL_ROLES = ("previous_close", "second")
-# No more weekdays than these pass while one market is shut and another trades.
-_LONGEST_HOLIDAY = 3
 
 
 def read_prices(
@@ -57,11 +53,12 @@ def read_prices(
     wanted, given = as_list(columns), PriceHints(**hints)
     given.check(data=source)
     found = _listings(source, "data", given, notes, wanted)
-    listings = _select(found, wanted)
-    stated = parse_rules(rolls)
-    rules = _rules(stated, [listing.name for listing in listings], found)
+    stated, titles = parse_rules(rolls), [listing.name for listing in found]
+    chosen = joining.choose(titles, wanted, _origin(found))
+    listings = [dataclasses.replace(found[place], name=name) for name, place in chosen.items()]
+    rules = joining.rule_of_each(stated, list(chosen), titles)
     quotes = {listing.name: read_quotes(listing, _ROLL_ROLES) for listing in listings}
-    days = _common_dates(quotes, notes)
+    days = joining.common_dates({name: own.index for name, own in quotes.items()}, notes)
     if not accept_data:
         _refuse_ended(quotes, found)
     if len(holes := after_gaps(days, HOLE_DAYS)):
@@ -103,7 +100,8 @@ def read_candles(
     given.check(candles=source, fundamentals=fundamentals)
     found = _listings(source, "candles", given, notes)
     listing = _one_market(found)
-    rolls = _rules(parse_rules(rolls), [listing.name], found)[listing.name]
+    titles = [other.name for other in found]
+    rolls = joining.rule_of_each(parse_rules(rolls), [listing.name], titles)[listing.name]
     name, quotes = listing.name, read_quotes(listing, (*BAR_COLUMNS, *_ROLL_ROLES))
     if not rolls and "contract" not in quotes:
         raise UserError(
@@ -140,29 +138,15 @@ def read_candles(
     )
 
 
-def _rules(rules: dict[str, str], chosen: list[str], found: list[Listing]) -> dict[str, str]:
-    """Returns the rule of each chosen asset. One may also be given for an asset that is not."""
-    named = {asset: rule for asset, rule in rules.items() if asset}
-    others = [listing.name for listing in found if find(listing.name, chosen) is None]
-    places = pick(named, [*chosen, *others], "There is no asset named", "rolls")
-    own = dict(zip(places, named.values(), strict=True))
-    return {asset: own.get(place, rules.get("", "")) for place, asset in enumerate(chosen)}
-
-
 def _refuse_ended(quotes: dict[str, pd.DataFrame], found: list[Listing]) -> None:
-    """Refuses an asset whose prices stop early, since the last common date counts as today."""
+    """Judges the asset that ends first against every column of prices, chosen or not."""
     name = min(quotes, key=lambda name: quotes[name].index[-1])
     last = quotes[name].index[-1]
     for table in dict.fromkeys(listing.table for listing in found):
         later = table.rows[table.days > last]
         priced = [table.given(column, later).index for column in value_columns(table)]
         latest = max([last, *(table.days[rows].max() for rows in priced if len(rows))])
-        if np.busday_count(last.date(), latest.date()) > _LONGEST_HOLIDAY:
-            raise UserError(
-                f"{name!r} ends on {last:%Y-%m-%d}, but {table.label} goes on to "
-                f"{latest:%Y-%m-%d}, so today would be set back. Update it or choose other "
-                "`columns`, or set `accept_data` to end there."
-            )
+        joining.refuse_ended(name, last, table.label, latest)
 
 
 def _origin(listings: list[Listing]) -> str:
@@ -195,43 +179,6 @@ def _listings(
         return f"{stem} {name}" if homes[name] > 1 else name
 
     return [dataclasses.replace(listing, name=name_of(listing)) for listing in listings]
-
-
-def _select(listings: list[Listing], wanted: list[str]) -> list[Listing]:
-    found = [listing.name for listing in listings]
-    places = pick(wanted, found, f"{_origin(listings)} has no asset named", "columns")
-    renamed = zip(places, wanted, strict=True)
-    chosen = [dataclasses.replace(listings[at], name=name) for at, name in renamed] or listings
-    if len(chosen) > MAX_ASSETS:
-        raise UserError(
-            f"There are {len(chosen):,} assets in {_origin(chosen)}; the limit is {MAX_ASSETS}. "
-            "Choose some with `columns`."
-        )
-    for listing in chosen:
-        if max(found.count(listing.name), wanted.count(listing.name)) > 1:
-            raise UserError(
-                f"Two assets of {_origin(listings)} are named {listing.name!r}. Rename one, and "
-                "name each file and asset once."
-            )
-    return chosen
-
-
-def _common_dates(quotes: dict[str, pd.DataFrame], notes: list[str]) -> pd.DatetimeIndex:
-    indexes = [own.index for own in quotes.values()]
-    days = functools.reduce(pd.Index.intersection, indexes)
-    if len(days) < 2:
-        spans = "; ".join(f"{name!r} has {span(own.index)}" for name, own in [*quotes.items()][:6])
-        raise UserError(
-            f"Too few rows: the assets have {count(len(days), 'date')} in common ({spans}). "
-            "Choose assets that overlap with `columns`."
-        )
-    if len(dropped := functools.reduce(pd.Index.union, indexes).difference(days)):
-        shortest = min(quotes, key=lambda name: len(quotes[name]))
-        notes.append(
-            f"Dropped rows {on_dates(dropped)} where some asset has no price; {shortest!r} has "
-            "the fewest."
-        )
-    return pd.DatetimeIndex(days, freq=None)
 
 
 def _one_market(listings: list[Listing]) -> Listing:

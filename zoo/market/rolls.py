@@ -4,25 +4,16 @@ import csv
 import io
 from collections.abc import Mapping
 
-import holidays
 import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
+from zoo.market.calendars import EXCHANGES, expiries
 from zoo.market.notes import move_sizes
 from zoo.tables.names import count, on_dates
 
 _MONTHS_A_PERIOD = {"monthly": 1, "quarterly": 3, "yearly": 12}
-_EXCHANGES = ("nymex_ng", "ice_nbp", "ice_ttf")
-RULES = (*_EXCHANGES, *_MONTHS_A_PERIOD, "none")
-# Where NYMEX counted business days unlike the stock exchange, as the EIA's series of nearby
-# contracts show: it traded through Hurricane Sandy, and shut on some New Year's Eves and, until
-# 2010, on the day after Thanksgiving.
-_NYMEX_OPEN = np.array(["2012-10-29", "2012-10-30"], "datetime64[D]")
-_NYMEX_SHUT = [
-    *np.array(["1999-12-31", "2004-12-31", "2010-12-31"], "datetime64[D]"),
-    *(np.busday_offset(f"{year}-11", 3, "forward", "Thu") + 1 for year in range(1990, 2011)),
-]
+RULES = (*EXCHANGES, *_MONTHS_A_PERIOD, "none")
 # Chance alone reaches this much evidence of rolls, on any row, in under one series in 5,000.
 _EVIDENCE = 11
 # Markets also move more at the turn of a month, so there a mild excess needs far more evidence.
@@ -56,30 +47,11 @@ def spell_rules(rules: Mapping[str, str]) -> str:
     return text.getvalue().strip()
 
 
-def expiries(rule: str, first_year: int, last_year: int) -> np.ndarray:
-    """Returns the last trading days that fall in some years, one a month.
-
-    >>> str(expiries("nymex_ng", 2020, 2020)[0]), str(expiries("ice_nbp", 2020, 2020)[0])
-    ('2020-01-29', '2020-01-30')
-    """
-    years = range(first_year, last_year + 1)
-    deliveries = np.datetime64(f"{first_year}-02") + np.arange(12 * len(years))
-    if rule == "nymex_ng":
-        stocks = np.array(list(holidays.financial_holidays("XNYS", years=years)), "datetime64[D]")
-        shut = [*np.setdiff1d(stocks, _NYMEX_OPEN), *_NYMEX_SHUT]
-        earlier = [deliveries < np.datetime64(month) for month in ("1996-02", "1997-06")]
-        days_before = np.select(earlier, [6, 5], 3)
-    else:
-        shut = list(holidays.country_holidays("GB", subdiv="ENG", years=years))
-        days_before = np.array(2)
-    return np.busday_offset(deliveries.astype("M8[D]"), -days_before, "forward", holidays=shut)
-
-
 def calendar_rolls(days: pd.DatetimeIndex, rule: str) -> pd.Series:
     """Says which rows are the first of a new contract under one of `RULES`."""
-    if rule in _EXCHANGES:
-        last_days = expiries(rule, days[0].year, days[-1].year)
-        contracts = np.searchsorted(last_days, days.to_numpy().astype("datetime64[D]"))
+    if rule in EXCHANGES:
+        first, last = days.to_numpy("M8[M]")[[0, -1]]
+        contracts = expiries(rule, np.arange(first, last + 4)).searchsorted(days.to_numpy("M8[D]"))
     elif rule == "none":
         contracts = np.zeros(len(days))
     else:

@@ -21,6 +21,7 @@ from zoo.tables.table import Table, check_widths
 _DATES_IN_A_PREAMBLE = 4
 _NOT_THE_ROWS_DATE = re.compile(
     r"(?i)publi|releas|expir|matur|deliver|contract|updat|modif|creat|download|last|settle|notice"
+    r"|month|period|tenor"
 )
 
 

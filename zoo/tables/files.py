@@ -212,6 +212,8 @@ def _typed(label: str, stem: str, cells: pd.DataFrame, header: pd.DataFrame) -> 
         if column.dtype.kind == "M":
             text[place] = column.astype(str)
             stamps[place] = pd.Series(pd.DatetimeIndex(column), cells.index)
+        elif isinstance(column.dtype, pd.StringDtype | pd.PeriodDtype):
+            text[place] = column.astype(str)
         elif column.dtype.kind in "iuf":
             text[place] = column.astype(str).str.removesuffix(".0")
             # Widening a float32 would add digits that nobody wrote.

@@ -1,0 +1,197 @@
+"""The quotes of forward curves, from long tables, a column a contract or rank, or a file each."""
+
+import collections
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from zoo.errors import UserError
+from zoo.market import layouts
+from zoo.market.delivery import Contract, Rank, is_strip, parse_contract, parse_rank
+from zoo.market.hints import original
+from zoo.market.layouts import Listing
+from zoo.tables.dated import DatedTable
+from zoo.tables.names import listed
+
+# The roles of columns that may say which contract a row quotes, the likeliest first.
+_LABEL_ROLES = ("delivery", "contract", "date", "", "asset", "rank")
+_SAMPLE = 500
+_SPELLINGS = "Write months like 2021-03, Mar-21 or NGH21, or ranks like M1, along a row or a column"
+
+
+def read_curve_quotes(
+    tables: Iterable[DatedTable], notes: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Returns a row for each price of a monthly contract, and what messages call each table.
+
+    The columns are `asset`, `date`, `price`, whichever are known of `delivery` (a period's
+    ordinal), `rank` and `expiry`, and `table`, `row` and `repeats` for the quote's origin.
+    """
+    parts, origins = [], []
+    for place, table in enumerate(tables):
+        origins.append(table.label)
+        repeats = "".join(table.hints.repeats)
+        parts += [part.assign(table=place, repeats=repeats) for part in _quotes(table)]
+    if not parts:
+        raise UserError("There is nothing to read. Name at least one file.")
+    quotes = pd.concat(parts).rename_axis("row").reset_index()
+    codes, labels = pd.factorize(quotes.pop("label"))
+    meanings = _meanings(labels)
+    delivery, rank = np.full((2, len(quotes)), np.nan)
+    months = quotes.date.to_numpy("M8[M]").astype(int)
+    for code, rows in quotes.groupby(codes).indices.items():
+        meaning, first = meanings.get(labels[code]), rows[0]
+        if isinstance(meaning, Contract):
+            delivery[rows] = meaning.ordinals(months[rows])
+        elif meaning:
+            rank[rows] = meaning.number
+        elif not _is_other_product(labels[code]) and (labels[code] or pd.isna(quotes.expiry[first])):
+            raise UserError(
+                f"{origins[quotes.table[first]]}, row {quotes.row[first]}: {labels[code][:40]!r} "
+                f"is no delivery month. {_SPELLINGS}; a date is its month's first or last day."
+            )
+    others = [label for label in labels if label and label not in meanings]
+    if len(others) == len(labels):
+        strips = [label for label in others if is_strip(label)]
+        lack = f"Only monthly contracts are read, not {listed(strips, 3)}. Give months"
+        raise UserError(
+            f"{origins[0]} has no prices of monthly contracts. {lack if strips else _SPELLINGS}."
+        )
+    if others:
+        notes.append(f"Left out {listed(others)}, as only monthly contracts are read.")
+    roots = np.array([meanings[label].asset if label in meanings else "" for label in labels])
+    quotes = quotes.assign(delivery=delivery, rank=rank, root=pd.array(roots, str).take(codes))
+    quotes = quotes[~labels.isin(others)[codes]]
+    return quotes.assign(asset=_assets(quotes)).drop(columns=["root", "is_named"]), origins
+
+
+def _assets(quotes: pd.DataFrame) -> pd.Series:
+    """Takes the root of a contract's code, unless the table names the one asset of such codes."""
+    roots = quotes.groupby("asset").root.transform("nunique")
+    return quotes.root.mask((quotes.root == "") | (quotes.is_named & (roots == 1)), quotes.asset)
+
+
+def _meanings(labels: Iterable[str]) -> dict[str, Contract | Rank]:
+    """Reads names together, since M1 and NG2 are also codes of June and February."""
+    contracts = {label: found for label in labels if (found := parse_contract(label))}
+    ranks = {label: found for label in labels if (found := parse_rank(label))}
+    months = collections.defaultdict(set)
+    for contract in contracts.values():
+        months[contract.asset].add(contract.month)
+    known = set(ranks.values())
+    curves = {asset for asset, number in known if number <= 3 and (asset, number + 1) in known}
+    meanings: dict[str, Contract | Rank] = dict(contracts)
+    for label, rank in ranks.items():
+        is_code = label in contracts and len(months[contracts[label].asset]) > 2
+        if rank.asset in curves and not is_code:
+            meanings[label] = rank
+    # Q1 beside M1 and M2 is a quarter.
+    has_ranks = Rank in map(type, meanings.values())
+    return {k: v for k, v in meanings.items() if not (has_ranks and is_strip(k, ranked=True))}
+
+
+def _is_other_product(label: str) -> bool:
+    """Whether it is the like of Spot or Cal-22, and so no month that is badly written."""
+    return bool(label) and (is_strip(label, ranked=True) or not re.search(r"\d", label))
+
+
+def _quotes(table: DatedTable) -> Iterator[pd.DataFrame]:
+    """Yields quotes by row number, each with the `label` that its contract is written with."""
+    is_wide = len(_meanings(table.header.values())) > 1
+    expiry = pd.Series(pd.NaT, table.rows, "M8[us]")
+    columns = [] if is_wide and table.days.nunique() > len(table.rows) / 2 else _labelling(table)
+    dated = [column for column in table.with_role("expiry") if column not in columns]
+    if dated and not is_wide:
+        expiry = table.dates(dated[0], table.rows)
+    if columns or (dated and table.days.duplicated().any()):
+        found = _long(table, columns, dated)
+    else:
+        found = _wide(_without(table, dated), is_wide)
+    for listing, label, is_named in found:
+        rows = table.given(listing.columns["close"], listing.rows).index
+        price = table.numbers(listing.columns["close"], rows)
+        if "last" in listing.columns and (zeros := price == 0).any():
+            price = price.mask(zeros, table.numbers(listing.columns["last"], rows[zeros]))
+        own = {"date": table.days, "price": price, "expiry": expiry, "label": label}
+        yield pd.DataFrame(own, rows).assign(asset=listing.name, is_named=is_named).dropna(
+            subset="price"
+        )
+
+
+def _labelling(table: DatedTable) -> list[int]:
+    """Returns the columns that name each row's contract, months before ranks."""
+    found = []
+    for role in (*_LABEL_ROLES, "expiry"):
+        for column in table.with_role(role):
+            labels = _labels(table, column).unique()[:_SAMPLE]
+            meanings = _meanings(labels)
+            known = sum(label in meanings or is_strip(label, ranked=True) for label in labels)
+            if role == "expiry":
+                # It may hold months, but the last day of one is a true expiry.
+                is_found = known == len(labels) and not re.search(r"\b(29|3[01])\b", " ".join(labels))
+            elif role in ("delivery", "rank"):
+                is_found = True
+            else:
+                is_found = 2 * known > len(labels) and (role or column not in table.numeric)
+            if is_found:
+                found.append((Contract not in map(type, meanings.values()), len(found), column))
+    return [column for *_, column in sorted(found)]
+
+
+def _labels(table: DatedTable, column: int) -> pd.Series:
+    text = table.text(column)
+    for year in table.with_role("year")[:1] if table.role(column) == "delivery" else ():
+        return text.where(text.str.contains(r"\d\d\d|\D\d"), text + " " + table.text(year))
+    return text
+
+
+def _long(
+    table: DatedTable, columns: Sequence[int], dated: Sequence[int]
+) -> Iterator[tuple[Listing, pd.Series | str, bool]]:
+    """Reads a row a quote. `columns` name its contract; with none, its expiry stands for that."""
+    labels = [_labels(table, column) for column in columns]
+    contracts = labels[0] if labels else table.text(dated[0])
+    used = [*columns[:1], *dated, *table.with_role("year"), *table.with_role("rank")]
+    repeats = pd.concat([table.days, contracts], axis=1).duplicated().mean() > 0.1
+    for column, text in zip(columns[1:], labels[1:], strict=True):
+        codes = [parse_contract(label) for label in text.unique()]
+        # Otherwise they are assets that look like ranks, such as the price areas SE1 and SE2.
+        if all(codes) or not repeats:
+            used.append(column)
+        if all(code and code.asset for code in codes) and not isinstance(
+            _meanings(text.unique()).get(text.iloc[0]), Rank
+        ):
+            contracts = text
+    rest = _without(table, used)
+    listings = layouts.find_listings(rest, table.hints.price_column, (), contracts)
+    is_named = len(listings) > 1 or bool(rest.with_role("asset"))
+    for listing in listings:
+        name = original(listing.name)
+        yield dataclasses.replace(listing, name=name), contracts if labels else "", is_named
+
+
+def _wide(table: DatedTable, is_wide: bool) -> Iterator[tuple[Listing, pd.Series | str, bool]]:
+    """Reads a column a contract or rank, perhaps with a row an asset, or one contract's table."""
+    if is_wide and (key := layouts.asset_column(table)) is not None:
+        for asset, rows in layouts.rows_by_asset(table, key).items():
+            for column in layouts.value_columns(table):
+                yield Listing(asset, table, {"close": column}, rows), table.header[column], True
+        return
+    listings = layouts.find_listings(table, table.hints.price_column, ())
+    stem = original(table.grid.stem)
+    for listing in listings:
+        label, asset = listing.name, stem
+        if len(listings) == 1 and not is_wide:
+            # A download has more in its name, as ngh21_price-history.csv has.
+            spellings = [original(label), stem, *re.split(r"[_ ]", stem)]
+            label = next((name for name in spellings if parse_contract(name)), spellings[0])
+            asset = "curve"
+        yield dataclasses.replace(listing, name=asset), label, False
+
+
+def _without(table: DatedTable, columns: Sequence[int]) -> DatedTable:
+    header = {column: name for column, name in table.header.items() if column not in columns}
+    return dataclasses.replace(table, header=header) if columns else table
