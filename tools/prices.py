@@ -1,9 +1,10 @@
-"""Prints the table read from --data or --candles as CSV, oldest row first.
+"""Prints the table read from --data, --curves or --candles as CSV, oldest row first.
 
-What was read, dropped and noticed goes to standard error. With neither flag it prints the
+What was read, dropped and noticed goes to standard error. With none of them it prints the
 simulated demo market, which makes a sample file.
 
     python -m tools.prices --data=prices.xlsx --columns=gas,power
+    python -m tools.prices --curves=settlements.csv --data_rolls=nymex_ng
     python -m tools.prices --candles=gas.csv --rolls=nymex_ng --adjusted
 """
 
@@ -17,7 +18,7 @@ from trainers import cli
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import asset_columns, to_csv
-from zoo.market import Candles, Prices
+from zoo.market import Candles, Curves, Prices
 from zoo.market.config import CandleConfig, DataConfig
 
 
@@ -35,7 +36,11 @@ class PrintConfig(Config):
     )
 
 
-def price_table(prices: Prices, *, adjusted: bool) -> pd.DataFrame:
+def price_table(prices: Prices | Curves, *, adjusted: bool) -> pd.DataFrame:
+    if isinstance(prices, Curves):
+        if adjusted:
+            raise UserError("--adjusted is for series that roll, and curves do not. Leave it out.")
+        return prices.to_frame().astype({"delivery": str}).set_index("date")
     if not adjusted:
         return prices.levels
     history = prices.history(len(prices), prices.return_kinds())[0]
@@ -58,10 +63,10 @@ def _rounded(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def main(data: DataConfig, trading: CandleConfig, config: PrintConfig) -> None:
-    wants_candles = trading.candles or trading.fundamentals
-    if data.data and wants_candles:
-        raise UserError("This prints one table. Give --data, or --candles with its fundamentals.")
-    if config.demo != "prices" and (data.data or wants_candles):
+    wants_prices, wants_candles = data.data or data.curves, trading.candles or trading.fundamentals
+    if wants_prices and wants_candles:
+        raise UserError("This prints one table. Give one of --data, --curves and --candles.")
+    if config.demo != "prices" and (wants_prices or wants_candles):
         raise UserError("--demo prints the demo market. Leave it out to print a file.")
     if wants_candles or config.demo != "prices":
         if data.data_rolls or data.columns:

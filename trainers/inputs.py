@@ -1,5 +1,6 @@
 """Loads a command's data and says what was read."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,15 +11,16 @@ import pandas as pd
 from trainers import cli, flags
 from zoo.cards import Card, TraderCard
 from zoo.errors import UserError
-from zoo.market import Candles, Prices
-from zoo.market.checks import check_data, check_market
-from zoo.market.config import CandleConfig, DataConfig
+from zoo.market import Candles, Curves, Prices
+from zoo.market.checks import check_data, check_market, data_kind
+from zoo.market.config import DEMO, CandleConfig, DataConfig
 
-Data = TypeVar("Data", Prices, Candles)
+Data = TypeVar("Data", Prices, Curves, Candles)
 Reading = TypeVar("Reading", DataConfig, CandleConfig)
 # The flags that say how to read one kind of data and not the other.
 PRICE_FLAGS = flags.names(DataConfig) - flags.names(CandleConfig)
 CANDLE_FLAGS = flags.names(CandleConfig) - flags.names(DataConfig)
+_FILE_FLAGS = {Prices: "data", Curves: "curves", Candles: "candles"}
 
 
 def announce(data: Data) -> Data:
@@ -29,21 +31,26 @@ def announce(data: Data) -> Data:
 
 def data_for(card: Card, given: Reading) -> Reading:
     """Fills in what `given` leaves open, files included, as the model's own data was read."""
+    flag = _FILE_FLAGS[data_kind(card)]
+    for other in _FILE_FLAGS.values():
+        if other != flag and getattr(given, other, None):
+            raise UserError(f"This {card.kind} reads --{flag}, not --{other}. Give that instead.")
     reading = given.remembering(card.flags, card.assets)
-    flag = next(iter(reading.files()))
-    # The demo market never stands in for real prices.
-    if not (getattr(reading, flag) or card.simulated):
-        raise UserError(f"This model was not trained on the demo market. Give its --{flag}.")
+    if not getattr(reading, flag):
+        # The demo market never stands in for real prices.
+        if not card.simulated:
+            raise UserError(f"This model was not trained on the demo market. Give its --{flag}.")
+        return dataclasses.replace(reading, **{flag: (DEMO,)}) if flag == "curves" else reading
     for name in np.setdiff1d(getattr(reading, flag), getattr(given, flag)):
-        if not Path(name).expanduser().is_file():
+        if name != DEMO and not Path(name).expanduser().exists():
             raise UserError(f"The model was trained on {name}, which is not there. Give --{flag}.")
     return reading
 
 
 def prices_for(
     cards: Sequence[Card], data: DataConfig, last: pd.Timestamp | None = None, **others: Any
-) -> Prices:
-    """Loads and checks the prices up to `last` for models of the same assets, in their order.
+) -> Prices | Curves:
+    """Loads and checks the prices or curves up to `last` for models of the same assets, in order.
 
     They are read as the first model's were. `others` are the command's other files, by flag.
     """
@@ -61,12 +68,12 @@ def candles_for(
 
 def market_for(
     cards: Sequence[Card], data: DataConfig, candles: CandleConfig, last: pd.Timestamp | None = None
-) -> Prices | Candles:
+) -> Prices | Curves | Candles:
     """Loads whichever data the models read, for the commands that take any kind."""
     if isinstance(cards[0], TraderCard):
         cli.refuse_flags(PRICE_FLAGS, "a trader reads --candles")
         return candles_for(cards, candles, last)
-    cli.refuse_flags(CANDLE_FLAGS, f"a {cards[0].kind} reads --data")
+    cli.refuse_flags(CANDLE_FLAGS, f"a {cards[0].kind} reads --{_FILE_FLAGS[data_kind(cards[0])]}")
     return prices_for(cards, data, last)
 
 

@@ -12,6 +12,9 @@ from zoo.market.config import CandleConfig, DataConfig
     "config, message",
     [
         (DataConfig(data_rolls="monthly"), "`data_rolls` goes with `data`"),
+        (DataConfig(curves="demo", data_rolls="monthly"), "goes with `data` or `curves`"),
+        (DataConfig(curves="demo", decimal="comma"), "applies to no file"),
+        (DataConfig(curves="a.csv", decimal="data::comma"), "applies to no file"),
         (CandleConfig(rolls="monthly"), "`rolls` goes with `candles`"),
         (CandleConfig(candles="a.csv", fundamentals_lag=3), "goes with `fundamentals`"),
         (DataConfig(decimal="comma"), "`decimal=comma` applies to no file"),
@@ -25,6 +28,12 @@ from zoo.market.config import CandleConfig, DataConfig
 def test_a_setting_that_no_file_uses_is_refused(config, message):
     with pytest.raises(UserError, match=message):
         config.load()
+
+
+def test_curves_take_the_place_of_data():
+    with pytest.raises(UserError, match="Give one of them"):
+        DataConfig(data="a.csv", curves="demo")
+    assert DataConfig(curves="demo", columns="power").load().assets == ["power"]
 
 
 def test_a_hint_may_serve_another_input_of_the_command():

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from tests.market.files import dated, said, seeded, walk, write
 from tests.support import DATA, needs_data
 from zoo.errors import UserError
-from zoo.market import read_candles, read_prices
+from zoo.market import calendars, read_candles, read_prices
+from zoo.market.calendars import expiries
 from zoo.market.config import DataConfig
-from zoo.market.rolls import calendar_rolls, expiries, roll_jumps
+from zoo.market.rolls import calendar_rolls, roll_jumps
 
+MONTHS = np.arange("1994-01", "2014-01", dtype="M8[M]")
 MONTH_END = "2020-01-30,{}|2020-01-31,{}|2020-02-03,{}"
 
 
@@ -49,12 +51,13 @@ def test_calendars(rule, month, first_row):
     ],
 )
 def test_nymex_changed_its_rule(last_day):
-    assert np.datetime64(last_day) in expiries("nymex_ng", 1994, 2013)
+    assert np.datetime64(last_day) in expiries("nymex_ng", MONTHS)
 
 
 def test_calendars_do_not_depend_on_the_locale(monkeypatch):
     monkeypatch.setenv("LANGUAGE", "hi")
-    assert np.datetime64("2012-10-29") in expiries("nymex_ng", 2012, 2012)
+    monkeypatch.setattr(calendars, "_holidays", calendars._holidays.__wrapped__)
+    assert np.datetime64("2012-10-29") in expiries("nymex_ng", MONTHS)
 
 
 def with_gaps(prices, rule):

@@ -1,9 +1,18 @@
+import re
+
 import pandas as pd
 import pytest
 
 from tests.market.files import dated, write
 from tests.support import run
-from zoo.market import demo_candles, demo_prices, read_candles, read_prices
+from zoo.market import (
+    demo_candles,
+    demo_curves,
+    demo_prices,
+    read_candles,
+    read_curves,
+    read_prices,
+)
 
 
 def test_the_table_goes_to_standard_output_and_the_notes_do_not(tmp_path):
@@ -19,6 +28,14 @@ def test_the_demo_market_makes_sample_files_that_read_back(tmp_path):
     assert read_prices(write(tmp_path, result.stdout)).digest() == demo_prices().digest()
     candles = read_candles(write(tmp_path, run("tools.prices", "--demo=candles").stdout))
     pd.testing.assert_frame_equal(candles.adjusted(), demo_candles().adjusted())
+
+
+def test_curves_are_printed_as_a_long_table_that_reads_back(tmp_path):
+    text = run("tools.prices", "--curves=demo").stdout
+    assert re.match(
+        r"date,asset,delivery,price,expiry\n2017-01-02,gas,2017-02,[\d.]+,2017-01-30\n", text
+    )
+    assert read_curves(write(tmp_path, text)).digest() == demo_curves().digest()
 
 
 @pytest.mark.parametrize("flag, first", [("data", "20.0"), ("candles", "21.0,21.0,21.0,21.0,0.0")])

@@ -7,4 +7,14 @@ from zoo.market.demo import demo_candles, demo_curves, demo_prices
 from zoo.market.prices import Prices
 from zoo.market.reading import read_candles, read_prices
 
-__all__ = ["Candles", "Curves", "Prices", "demo_candles", "demo_curves", "demo_prices", "read_candles", "read_curves", "read_prices"]
+__all__ = [
+    "Candles",
+    "Curves",
+    "Prices",
+    "demo_candles",
+    "demo_curves",
+    "demo_prices",
+    "read_candles",
+    "read_curves",
+    "read_prices",
+]

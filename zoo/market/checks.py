@@ -1,6 +1,6 @@
 """Whether data is fit to put to a model: free of misprints, and of the market that it knows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ import pandas as pd
 from zoo.cards import Card, HedgerCard, TraderCard
 from zoo.errors import UserError
 from zoo.market.candles import Candles
-from zoo.market.demo import demo_candles, demo_prices
-from zoo.market.misprints import check_misprints, closes
+from zoo.market.curves import Curves
+from zoo.market.demo import demo_candles, demo_curves, demo_prices
+from zoo.market.misprints import MarketData, check_misprints, closes
 from zoo.market.notes import HOLE_DAYS, after_gaps
 from zoo.market.prices import Prices
 
@@ -22,10 +23,15 @@ _TURNED, _TURNED_SHARE = 2, 0.08
 _MOVES = 20
 # By how much it may differ: on the same days, after rolls were adjusted again, and on other days.
 _SAME_DAYS, _OTHER_DAYS = 2.5, 30.0
+_DEMOS: Mapping[type, Callable[[], MarketData]] = {
+    Prices: demo_prices,
+    Candles: demo_candles,
+    Curves: demo_curves,
+}
 _REMEDY = "Give the model's own market, train on this one, or read the data with `accept_data`."
 
 
-def check_data(card: Mapping[str, Any], data: Prices | Candles) -> None:
+def check_data(card: Mapping[str, Any], data: MarketData) -> None:
     """Refuses data that would give a model's answer no meaning, unless it was read as accepted.
 
     The last row is taken for today. Assets that the card does not name are not looked at.
@@ -43,10 +49,18 @@ def check_data(card: Mapping[str, Any], data: Prices | Candles) -> None:
         check_misprints(own, after=min(unseen, pd.Timestamp(card.train_end)))
 
 
-def check_market(card: Card, data: Prices | Candles) -> None:
+def data_kind(card: Card) -> type[MarketData]:
+    """Returns the kind of data that a model takes."""
+    if isinstance(card, TraderCard):
+        return Candles
+    return Curves if getattr(card, "months", 0) else Prices
+
+
+def check_market(card: Card, data: MarketData) -> None:
     """Refuses another market than the model's, or its own in other units or without its rolls."""
-    if isinstance(data, Candles) != isinstance(card, TraderCard):
-        raise UserError("A trader takes candles, and the other models take prices.")
+    if not isinstance(data, kind := data_kind(card)):
+        wanted, given = kind.__name__.lower(), type(data).__name__.lower()
+        raise UserError(f"This {card.kind} takes {wanted}, not {given}. Give it {wanted}.")
     if not len(data):
         raise UserError("The data has no rows up to that date. Choose a later one.")
     if data.accept_data or (data.simulated and card.simulated):
@@ -74,7 +88,7 @@ def check_market(card: Card, data: Prices | Candles) -> None:
         )
 
 
-def sketch(data: Prices | Candles) -> dict[str, Any]:
+def sketch(data: MarketData) -> dict[str, Any]:
     """Returns what lets a card recognise its market, and holds no price.
 
     For each asset that is the direction of its move on each of the last 366 calendar days, and
@@ -133,14 +147,13 @@ def _knows_rolls(prices: Prices) -> bool:
     return bool(prices.roll_rule or rolled.drop(after_gaps(prices.dates, HOLE_DAYS)).any(axis=None))
 
 
-def _is_demo(card: Card, data: Prices | Candles) -> bool:
+def _is_demo(card: Card, data: MarketData) -> bool:
     """Whether the model's market and the data are one, though only one is marked as simulated.
 
     That is so when the demo market has been saved to a file.
     """
     if card.simulated:
-        demo = closes(demo_candles() if isinstance(data, Candles) else demo_prices()).levels
-        levels = closes(data).levels
+        demo, levels = closes(_DEMOS[type(data)]()).levels, closes(data).levels
         named = demo if isinstance(data, Candles) else demo.reindex(columns=levels.columns)
         same = np.isclose(levels, named.reindex(levels.index)).any(axis=1)
         if same.sum() >= min(_MOVES, len(data)):
@@ -151,17 +164,17 @@ def _is_demo(card: Card, data: Prices | Candles) -> bool:
     return _is_unchanged(card, data)
 
 
-def _is_unchanged(card: Card, data: Prices | Candles) -> bool:
+def _is_unchanged(card: Card, data: MarketData) -> bool:
     """Whether the data holds the very rows that the model trained on."""
     training = data.between(card.train_start, card.train_end)
     return any(rows.digest() == card.data_hash for rows in (_own(card, training), training))
 
 
-def _own(card: Card, data: Prices | Candles) -> Prices | Candles:
-    return data.select(card.assets) if isinstance(data, Prices) else data
+def _own(card: Card, data: MarketData) -> MarketData:
+    return data if isinstance(data, Candles) else data.select(card.assets)
 
 
-def _has_changed(card: Card, data: Prices | Candles) -> bool:
+def _has_changed(card: Card, data: MarketData) -> bool:
     """Whether a card without a sketch shows that the rows of its training dates were others."""
     if not (card.data_hash and card.train_start and card.train_end):
         return False

@@ -7,24 +7,27 @@ from typing import Any, Self
 from zoo.config import setting
 from zoo.errors import UserError, renaming
 from zoo.market.candles import Candles
-from zoo.market.demo import demo_candles, demo_prices
-from zoo.market.hints import PriceHints, original
+from zoo.market.curve_reading import read_curves
+from zoo.market.curves import Curves
+from zoo.market.demo import demo_candles, demo_curves, demo_prices
+from zoo.market.hints import PriceHints, original, unfolded
 from zoo.market.prices import Prices
 from zoo.market.reading import read_candles, read_prices
 from zoo.market.rolls import RULES, parse_rules
 
-# The setting without which each of these would have no effect.
+DEMO = "demo"
+# The files without which each of these settings would have no effect.
 _GOES_WITH = {
-    "data_rolls": "data",
-    "rolls": "candles",
-    "fundamentals": "candles",
-    "fundamentals_lag": "fundamentals",
+    "data_rolls": ("data", "curves"),
+    "rolls": ("candles",),
+    "fundamentals": ("candles",),
+    "fundamentals_lag": ("fundamentals",),
 }
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MarketConfig(PriceHints):
-    """What prices and candles have in common."""
+    """What prices, curves and candles have in common."""
 
     accept_data: bool = setting(
         False,
@@ -49,9 +52,10 @@ class MarketConfig(PriceHints):
         return dataclasses.replace(self, **kept).inheriting(earlier)
 
     def check(self, **others: Any) -> None:
-        for name, file in _GOES_WITH.items():
-            if getattr(self, name, None) and not getattr(self, file):
-                raise UserError(f"`{name}` goes with `{file}`. Name the file, or leave it out.")
+        for name, files in _GOES_WITH.items():
+            if getattr(self, name, None) and not any(map(self.files().get, files)):
+                needed = " or ".join(f"`{file}`" for file in files)
+                raise UserError(f"`{name}` goes with {needed}. Name the file, or leave it out.")
         super().check(**others)
 
     def _reading(self) -> dict[str, Any]:
@@ -67,28 +71,50 @@ class DataConfig(MarketConfig):
         "files are joined on their common dates. By default, the simulated demo market.",
         path=True,
     )
+    curves: tuple[str, ...] = setting(
+        (),
+        "Forward curves of monthly contracts, in place of `data`: files or a folder, as a long "
+        "table, a column a contract or a rank, or a file a contract. 'demo' gives simulated ones.",
+        path=True,
+        keywords=(DEMO,),
+    )
     columns: tuple[str, ...] = setting((), "Which assets, in which order. By default, all.")
     data_rolls: str = setting(
         "",
         "When the series in `data` move to the next contract: one rule, or one an asset, as in "
         f"gas=monthly,coal=yearly. The rules are {', '.join(RULES)}. By default, where the "
-        "contract column changes; without one, jumps like rolls stop the run.",
+        "contract column changes; without one, jumps like rolls stop the run. For `curves` "
+        "with no expiry column, it is the calendar of their expiries.",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.data and self.curves:
+            raise UserError("`curves` takes the place of `data`. Give one of them.")
+        if DEMO in self.curves and len(self.curves) > 1:
+            raise UserError("`curves=demo` stands alone. Write a file of that name as ./demo.")
         with renaming(rolls="data_rolls"):
             parse_rules(self.data_rolls)
 
-    def load(self, **others: Any) -> Prices:
+    @property
+    def sources(self) -> list[str]:
+        """The files that are read, of prices or of curves."""
+        return [*self.data, *self.files()["curves"]]
+
+    def files(self) -> dict[str, Any]:
+        return {"data": self.data, "curves": unfolded([c for c in self.curves if c != DEMO])}
+
+    def load(self, **others: Any) -> Prices | Curves:
         """Reads the files, or gives the demo market. `others` are the command's other files."""
         self.check(**others)
-        if not self.data:
-            demo = dataclasses.replace(demo_prices(), accept_data=self.accept_data)
-            return demo.select(self.columns or demo.assets)
+        if not self.data and self.curves in ((), (DEMO,)):
+            demo = demo_curves() if self.curves else demo_prices()
+            demo = demo.select(self.columns or demo.assets)
+            return dataclasses.replace(demo, accept_data=self.accept_data)
+        read = read_curves if self.curves else read_prices
         with renaming(rolls="data_rolls"):
-            return read_prices(
-                self.data, columns=self.columns, rolls=self.data_rolls, **self._reading()
+            return read(
+                self.sources, columns=self.columns, rolls=self.data_rolls, **self._reading()
             )
 
 

@@ -20,8 +20,10 @@ _SLACK_DAYS = 7
 _RECENT = 24
 # A contract that ends these many rows early was dropped from the file, under any calendar.
 _ROWS_A_MONTH = 23
-# A ratio of roughness that leaves no doubt whether the ranks moved on, given this many of them.
-_CLEAR, _RANKS = np.log(4), 5
+# A sign of a roll that is beyond question, given the moves of this many ranks.
+_CLEAR, _RANKS = 0.6, 4
+# Weaker signs count by their mean over this many rolls, beyond this many standard errors.
+_ROLLS, _ERRORS = 8, 3
 
 
 def with_deliveries(name: str, quotes: pd.DataFrame, rule: str, accept: bool) -> pd.DataFrame:
@@ -36,57 +38,68 @@ def with_deliveries(name: str, quotes: pd.DataFrame, rule: str, accept: bool) ->
             f"{name!r} has a rank 0, which may be the front month or the one in delivery. Number "
             "the front month 1, and remove any before it."
         )
-    days, ends = _days(quotes), quotes.expiry.to_numpy("M8[D]")
-    first, last = pd.concat([quotes.date, quotes.expiry]).agg(["min", "max"]).dt.to_period("M")
-    months = np.arange(first.ordinal, last.ordinal + 5)
-    expiries = _expiries(rule, months, days)
-    front = pd.Series(months[expiries.searchsorted(days.to_numpy("M8[D]"))], days)
     if quotes["rank"].count() and not accept:
-        _check_rolls(name, quotes, front, rule)
-    by_rank = front[quotes.date].to_numpy() + quotes["rank"] - 1
-    nearest = expiries.searchsorted(ends - 2 * _SLACK_DAYS).clip(max=len(months) - 1)
-    by_expiry = pd.Series(months[nearest], quotes.index)
-    return quotes.assign(delivery=quotes.delivery.fillna(by_rank).fillna(by_expiry))
+        _check_rolls(name, quotes, rule)
+    # A stated expiry may be some days off the calendar's.
+    about = quotes.expiry - pd.Timedelta(days=_SLACK_DAYS)
+    fronts = _fronts(rule, _days(pd.concat([quotes.date, about.dropna()])))
+    by_rank = quotes.date.map(fronts) + quotes["rank"] - 1
+    return quotes.assign(delivery=quotes.delivery.fillna(by_rank).fillna(about.map(fronts)))
 
 
-def _check_rolls(name: str, quotes: pd.DataFrame, front: pd.Series, rule: str) -> None:
-    """Refuses a calendar under which the moves of some days hold the calendar spreads.
-
-    Contracts move much alike, so the right pairing of two days' ranks gives the smoother moves.
-    """
-    ranked = quotes.dropna(subset="rank").pivot_table("price", "date", "rank", "last")
-    ranked = ranked.reindex(index=front.index, columns=np.arange(1, ranked.columns.max() + 1))
-    kept, rolled = ranked.diff(), ranked - ranked.shift().shift(-1, axis=1)
-    rough = [
-        (moves.diff(axis=1).abs().sum(axis=1) + moves.abs().mean(axis=1) / 10).replace(0, np.nan)
-        for moves in (kept.where(rolled.notna()), rolled.where(kept.notna()))
-    ]
-    evidence = np.log(rough[0] / rough[1])
-    is_roll = front.diff() == 1
-    claimed = evidence[is_roll].dropna()
-    is_clear = (evidence.abs() > _CLEAR) & (rolled.count(axis=1) >= _RANKS - 1)
-    missed = is_clear & (evidence > 0) & (front.diff() == 0)
+def _check_rolls(name: str, quotes: pd.DataFrame, rule: str) -> None:
+    """Refuses a calendar under which the moves of some days hold the calendar spreads."""
+    signs, width = _signs_of_rolls(quotes)
+    steps = {other: _fronts(other, signs.index).diff() for other in CALENDARS}
+    on_rolls = pd.DataFrame({other: signs[step == 1] for other, step in steps.items()}, dtype=float)
+    fit, error = on_rolls.mean().fillna(-1), on_rolls.sem().where(on_rolls.count() >= _ROLLS)
+    best = fit.idxmax()
+    is_poor = fit[rule] < -_ERRORS * error[rule]
+    is_beaten = fit[best] - fit[rule] > _ERRORS * np.hypot(error[best], error[rule])
+    # One roll on the wrong day is enough, where both it and the right day are clear.
+    clear = signs.where(width >= _RANKS)
+    missed = (clear > _CLEAR) & (steps[rule] == 0)
     is_near = missed.rolling(_ROWS_A_MONTH, center=True, min_periods=1).max() > 0
-    wrong = is_roll & is_clear & (evidence < 0) & is_near
-    if wrong.any() or (len(claimed) > 2 and claimed.mean() < -3 * claimed.sem()):
-        days, months = front.index, np.arange(front.min() - 3, front.max() + 3)
-        day = wrong.idxmax() if wrong.any() else claimed.idxmin()
-        fits = {
-            other: evidence[np.diff(contracts, prepend=contracts[0]) == 1].mean()
-            for other in CALENDARS
-            for contracts in [_expiries(other, months, days).searchsorted(days.to_numpy("M8[D]"))]
-        }
-        best = max(fits, key=lambda other: np.nan_to_num(fits[other], nan=-np.inf))
-        remedy = f"Try `rolls={best}`" if fits[best] > 0 and best != rule else "Give delivery months"
+    wrong = (clear < -_CLEAR) & (steps[rule] == 1) & is_near
+    if is_poor or is_beaten or wrong.any():
+        day = wrong.idxmax() if wrong.any() else on_rolls[rule].idxmin()
+        fits = fit[best] > max(0, fit[rule])
+        remedy = f"Try `rolls={best}`" if fits else "Give delivery months in place of ranks"
         raise UserError(
-            f"The ranks of {name!r} do not roll by the calendar {rule}: the moves on its roll days, "
-            f"such as {day:%Y-%m-%d}, look like the calendar spreads. {remedy}."
+            f"The ranks of {name!r} do not roll by the calendar {rule}: the moves on its roll "
+            f"days, such as {day:%Y-%m-%d}, look like the calendar spreads. {remedy}."
         )
 
 
+def _signs_of_rolls(quotes: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Scores each day from -1, if the ranks stayed, to 1, if they rolled, and counts its moves.
+
+    Contracts move much alike, so the right pairing of two days' ranks gives the smoother moves.
+    """
+    ranked = quotes.pivot_table("price", "date", "rank", "last")
+    ranked = ranked.reindex(columns=np.arange(1, ranked.columns.max() + 1))
+    pairings = ranked.diff(), ranked - ranked.shift().shift(-1, axis=1)
+    known = pairings[0].notna() & pairings[1].notna()
+    stayed, rolled = (
+        moves.diff(axis=1).abs().sum(axis=1) + moves.abs().mean(axis=1) / 10
+        for moves in (pairing.where(known) for pairing in pairings)
+    )
+    return (stayed - rolled) / (stayed + rolled), known.sum(axis=1)
+
+
+def _fronts(rule: str, days: pd.DatetimeIndex) -> pd.Series:
+    """Returns the first month to expire on or after each of some days, which are in order."""
+    first, last = days.to_numpy("M8[M]")[[0, -1]].astype(int)
+    expiries = _expiries(rule, np.arange(first, last + 4), days)
+    return pd.Series(first + expiries.searchsorted(days.to_numpy("M8[D]")), days)
+
+
 def with_expiries(name: str, quotes: pd.DataFrame, rule: str, notes: list[str]) -> pd.DataFrame:
-    """Gives each quote its expiry, and drops those after it. `quotes` run by month and date."""
-    contracts, days = quotes.groupby("delivery"), _days(quotes)
+    """Gives each quote its expiry, and drops those after it.
+
+    `quotes` are sorted by month and date, and `run` counts the equal prices straight before each.
+    """
+    contracts, days = quotes.groupby("delivery"), _days(quotes.date)
     expiry, other = contracts.expiry.min(), contracts.expiry.max()
     if (conflicts := expiry < other).any():
         month = conflicts.idxmax()
@@ -94,7 +107,6 @@ def with_expiries(name: str, quotes: pd.DataFrame, rule: str, notes: list[str]) 
             f"{_contract(name, month)} has two expiries, {expiry[month]:%Y-%m-%d} and "
             f"{other[month]:%Y-%m-%d}. Correct one, or remove the column."
         )
-    # A quote's `run` counts the equal prices that come straight before it.
     moved = quotes.date[quotes.run == 0].groupby(quotes.delivery).max()
     if not expiry.hasnans:
         origin = "its expiry column" + (f", which overrides {rule}" if rule else "")
@@ -191,8 +203,8 @@ def _expiries(rule: str, months: np.ndarray, days: pd.DatetimeIndex) -> np.ndarr
     return calendars.expiries(rule, months)
 
 
-def _days(quotes: pd.DataFrame) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(quotes.date.unique()).sort_values()
+def _days(dates: pd.Series) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(dates.unique()).sort_values()
 
 
 def _starts(months: pd.Index) -> pd.Series:

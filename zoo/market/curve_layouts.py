@@ -19,6 +19,8 @@ from zoo.tables.names import listed
 # The roles of columns that may say which contract a row quotes, the likeliest first.
 _LABEL_ROLES = ("delivery", "contract", "date", "", "asset", "rank")
 _SAMPLE = 500
+# Ranks run on from this one or an earlier one, while codes run through the months of a year.
+_FIRST_RANK = 3
 _SPELLINGS = "Write months like 2021-03, Mar-21 or NGH21, or ranks like M1, along a row or a column"
 
 
@@ -48,14 +50,16 @@ def read_curve_quotes(
             delivery[rows] = meaning.ordinals(months[rows])
         elif meaning:
             rank[rows] = meaning.number
-        elif not _is_other_product(labels[code]) and (labels[code] or pd.isna(quotes.expiry[first])):
+        elif not _is_other_product(labels[code]) and (
+            labels[code] or pd.isna(quotes.expiry[first])
+        ):
             raise UserError(
                 f"{origins[quotes.table[first]]}, row {quotes.row[first]}: {labels[code][:40]!r} "
                 f"is no delivery month. {_SPELLINGS}; a date is its month's first or last day."
             )
     others = [label for label in labels if label and label not in meanings]
     if len(others) == len(labels):
-        strips = [label for label in others if is_strip(label)]
+        strips = [label for label in others if is_strip(label, ranked=True)]
         lack = f"Only monthly contracts are read, not {listed(strips, 3)}. Give months"
         raise UserError(
             f"{origins[0]} has no prices of monthly contracts. {lack if strips else _SPELLINGS}."
@@ -80,9 +84,10 @@ def _meanings(labels: Iterable[str]) -> dict[str, Contract | Rank]:
     ranks = {label: found for label in labels if (found := parse_rank(label))}
     months = collections.defaultdict(set)
     for contract in contracts.values():
-        months[contract.asset].add(contract.month)
+        if int(contract.year) <= _FIRST_RANK:
+            months[contract.asset].add(contract.month)
     known = set(ranks.values())
-    curves = {asset for asset, number in known if number <= 3 and (asset, number + 1) in known}
+    curves = {asset for asset, n in known if n <= _FIRST_RANK and (asset, n + 1) in known}
     meanings: dict[str, Contract | Rank] = dict(contracts)
     for label, rank in ranks.items():
         is_code = label in contracts and len(months[contracts[label].asset]) > 2
@@ -116,8 +121,10 @@ def _quotes(table: DatedTable) -> Iterator[pd.DataFrame]:
         if "last" in listing.columns and (zeros := price == 0).any():
             price = price.mask(zeros, table.numbers(listing.columns["last"], rows[zeros]))
         own = {"date": table.days, "price": price, "expiry": expiry, "label": label}
-        yield pd.DataFrame(own, rows).assign(asset=listing.name, is_named=is_named).dropna(
-            subset="price"
+        yield (
+            pd.DataFrame(own, rows)
+            .assign(asset=listing.name, is_named=is_named)
+            .dropna(subset="price")
         )
 
 
@@ -131,7 +138,9 @@ def _labelling(table: DatedTable) -> list[int]:
             known = sum(label in meanings or is_strip(label, ranked=True) for label in labels)
             if role == "expiry":
                 # It may hold months, but the last day of one is a true expiry.
-                is_found = known == len(labels) and not re.search(r"\b(29|3[01])\b", " ".join(labels))
+                is_found = known == len(labels) and not re.search(
+                    r"\b(29|3[01])\b", " ".join(labels)
+                )
             elif role in ("delivery", "rank"):
                 is_found = True
             else:

@@ -77,7 +77,9 @@ def read_curves(
         own = _without_fillers(name, groups[chosen[name]], origins, notes)
         own = _by_contract(name, with_deliveries(name, own, calendar, accept_data), origins, notes)
         curves[name] = with_expiries(name, own, calendar, notes)
-    dates = {name: pd.DatetimeIndex(own.date.unique()).sort_values() for name, own in curves.items()}
+    dates = {
+        name: pd.DatetimeIndex(own.date.unique()).sort_values() for name, own in curves.items()
+    }
     if not accept_data:
         name = min(dates, key=lambda name: dates[name][-1])
         latest = max(own[-1] for own in dates.values())
@@ -155,9 +157,10 @@ def _with_runs(quotes: pd.DataFrame) -> pd.DataFrame:
 def _by_contract(
     name: str, quotes: pd.DataFrame, origins: list[str], notes: list[str]
 ) -> pd.DataFrame:
-    """Checks the months, and drops prices that were copied back from a contract's first."""
+    """Sorts the quotes, now that each has its month, and checks those months."""
     months = quotes.delivery.astype(int)
-    quotes = _with_runs(_distinct(name, quotes.assign(delivery=months, place=months), origins, notes))
+    quotes = _distinct(name, quotes.assign(delivery=months, place=months), origins, notes)
+    quotes = _without_copies(name, _with_runs(quotes), notes)
     if months.nunique() > 1 and (months % 3).nunique() == 1 and months.min() % 3 != 1:
         raise UserError(
             f"{name!r} delivers only every third month or less often, as quarters and years do. "
@@ -170,12 +173,20 @@ def _by_contract(
             f"{origins[quote.table]}, row {quote.row}: {contract_name(name, quote.delivery)!r} is "
             f"{ahead.max():,} months ahead; the limit is {MAX_MONTHS_AHEAD}. Correct or remove it."
         )
-    is_first_run = quotes.run == quotes.groupby("delivery").cumcount()
-    length = quotes.run.where(is_first_run).groupby(quotes.delivery).transform("max")
-    if (copied := is_first_run & (quotes.run < length) & (length >= STALE_ROWS - 1)).any():
-        many = count(quotes.delivery[copied].nunique(), "contract")
+    return quotes
+
+
+def _without_copies(name: str, quotes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drops a contract's first price from the earlier dates that it was filled back to."""
+    first = quotes[quotes.run == quotes.groupby("delivery").cumcount()]
+    last = first.groupby("delivery")[["run", "date"]].transform("last")
+    # A run that lasts into delivery is a final price that was filled forward.
+    is_early = last.date.to_numpy("M8[M]").astype(int) < first.delivery
+    if len(copies := first[(first.run < last.run) & (last.run >= STALE_ROWS - 1) & is_early]):
+        many = count(copies.delivery.nunique(), "contract")
         notes.append(f"{name!r}: the first price of {many} was filled back in time; dropped there.")
-    return _with_runs(quotes[~copied])
+        return _with_runs(quotes.drop(copies.index))
+    return quotes
 
 
 def _joined(curves: Mapping[str, pd.DataFrame], days: pd.DatetimeIndex) -> pd.DataFrame:

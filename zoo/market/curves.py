@@ -104,7 +104,7 @@ class Curves:
             np.array(self.assets)[columns],
             pd.PeriodIndex.from_ordinals(months, freq="M"),
             self.prices[rows, columns, ranks],
-            self._expiry(months, columns),
+            self._expiry(months, columns).astype("datetime64[us]"),
         )
         return pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
 
@@ -139,7 +139,7 @@ class Curves:
         return Strips(prices, delivery, np.maximum(left, 0))
 
     def rolled(self, rank: int = 0) -> Prices:
-        """Returns one series an asset: that rank, or else the nearest one quoted two days running."""
+        """Returns one series an asset: that rank, or the nearest that is quoted on both days."""
         pairs = self.strips(np.arange(len(self)), past=2).prices
         distance = np.abs(np.arange(pairs.shape[3]) - rank)
         distance = distance + len(distance) * (np.isnan(pairs[:, 0]) + 2 * np.isnan(pairs[:, 1]))

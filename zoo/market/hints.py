@@ -27,8 +27,9 @@ class PriceHints(Hints):
     def inheriting(self, earlier: Hints) -> Self:
         """Adds the hints that `earlier` files were read with, for the files in their place."""
         hints: dict[str, Any] = {name: list(values) for name, values in self.hints().items()}
-        for role, source in each_file(self.files()):
-            old, new = (as_list(config.files()[role]) for config in (earlier, self))
+        old_files, new_files = earlier.files(), self.files()
+        for role, source in each_file(new_files):
+            old, new = as_list(old_files[role]), as_list(new_files[role])
             path = Path(source)
             namesakes = [one for one in old if original(Path(one).stem) == original(path.stem)]
             in_place = [old[new.index(source)]] if len(old) == len(new) else []

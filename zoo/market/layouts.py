@@ -67,7 +67,8 @@ def find_listings(
             listings.append(Listing(name, table, fields, table.rows))
     if not listings:
         raise _no_close(table)
-    used = {key, *(column for listing in listings for column in listing.columns.values())}
+    used = {key, *table.with_role("asset")[:1]}
+    used |= {column for listing in listings for column in listing.columns.values()}
     if unused := [name or f"column {c + 1}" for c, name in table.header.items() if c not in used]:
         table.note(f"did not use {listed(unused)}.")
     return listings

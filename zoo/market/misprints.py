@@ -1,11 +1,16 @@
 """Finds prices that are too far from the one before to be a move: misprints, or other units."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
 from zoo.errors import UserError
 from zoo.market.candles import Candles
+from zoo.market.curves import Curves, contract_name
 from zoo.market.prices import Prices
+
+MarketData: TypeAlias = Prices | Candles | Curves
 
 # Ratios of a price to the one before, either way. In 2021 Henry Hub spot fell by 2.8 in a day,
 # but in the midst of a crisis; a change from MMBtu to MWh gives 3.4 out of a calm market.
@@ -15,43 +20,88 @@ _SUDDEN, _QUARTER = 5.0, 63
 # Within this many median moves of zero, as spot power is, any ratio is ordinary.
 _NEAR_ZERO = 10.0
 _SPREAD_ROWS, _YEAR = 5, 252
+# One month of a curve does not move by this share of its price, and this many times as far as any
+# other. The front month may, and in these last days of its life it may even fall through zero.
+_ALONE, _TIMES_THE_OTHERS, _LAST_DAYS = 0.5, 4.0, 10
 
 
-def closes(data: Prices | Candles) -> Prices:
-    """Returns prices as they are, and the closes of candles as prices."""
+def closes(data: MarketData) -> Prices:
+    """Returns one series an asset: the closes of candles, and the second month of a curve."""
     if isinstance(data, Prices):
         return data
+    if isinstance(data, Curves):
+        return data.rolled(1)
     close = data.bars.close
     previous = (close.shift() + data.gaps).fillna(close)
     return Prices(close.to_frame(data.name), previous.to_frame(data.name))
 
 
-def check_misprints(data: Prices | Candles, *, after: pd.Timestamp | None = None) -> None:
+def check_misprints(data: MarketData, *, after: pd.Timestamp | None = None) -> None:
     """Refuses the first such price, of all or of those `after` a date, unless it is accepted."""
     if data.accept_data:
         return
+    counts = np.full(len(data), True) if after is None else data.dates > after
+    if found := _in_curves(data, counts) if isinstance(data, Curves) else _in_series(data, counts):
+        raise UserError(
+            f"{found}, which looks like a misprint or a change of units. Correct it or, if the "
+            "move is real, read the data with `accept_data`."
+        )
+
+
+def _in_series(data: Prices | Candles, counts: np.ndarray) -> str | None:
     prices = closes(data)
-    previous, quoted = prices.previous.to_numpy(), prices.levels
+    quoted = prices.levels
     if isinstance(data, Candles):
         quoted = data.bars[["close", "open", "high", "low"]]
-    values = quoted.to_numpy()
+    values, previous = quoted.to_numpy(), prices.previous.to_numpy()
     # The move across a roll may be left out, but no gap between contracts is this large.
     above = np.vstack([previous[:1], prices.levels.to_numpy()[:-1]])
-    leaps = (np.abs(values) > ALWAYS * np.abs(above)) | (ALWAYS * np.abs(values) < np.abs(above))
-    previous = np.where(leaps, above, previous)
-    found = _misprints(values, previous)
-    if after is not None:
-        found &= (data.dates > after)[:, None]
-    for row, column in np.argwhere(found)[:1]:
+    previous = np.where(_leaps(values, above), above, previous)
+    for row, column in np.argwhere(_misprints(values, previous) & counts[:, None]):
         name = repr(quoted.columns[column])
         if isinstance(data, Candles):
             name = f"The {quoted.columns[column]} of {data.name!r}"
-        raise UserError(
-            f"{name} is {values[row, column]:g} on {data.dates[row]:%Y-%m-%d}, after "
-            f"{previous[row, column]:g} on {data.dates[max(row - 1, 0)]:%Y-%m-%d}, which looks "
-            "like a misprint or a change of units. Correct it or, if the move is real, read the "
-            "data with `accept_data`."
+        return _move(name, values[row, column], previous[row, column], data.dates, row)
+    return None
+
+
+def _in_curves(curves: Curves, counts: np.ndarray) -> str | None:
+    """Judges each contract by its own past, and by the other months of its curve."""
+    strips = curves.strips(np.arange(len(curves)), past=2)
+    previous, values = strips.prices[:, 0], strips.prices[:, 1]
+    by_rank = (part.reshape(len(curves), -1) for part in (values, previous))
+    found = _misprints(*by_rank).reshape(values.shape)
+    if values.shape[2] > 2:
+        smaller = np.minimum(np.abs(values), np.abs(previous))
+        moves = np.nan_to_num(np.abs(values - previous) / smaller.clip(1e-12), nan=-1.0)
+        third, second = np.moveaxis(np.sort(moves)[..., -3:-1], -1, 0)[..., None]
+        is_alone = (moves > np.maximum(_ALONE, _TIMES_THE_OTHERS * second)) & (third >= 0)
+        crosses = values[..., 0] * previous[..., 0] < 0
+        is_alone[..., 0] &= crosses & (strips.days_left[..., 0] > _LAST_DAYS)
+        found |= is_alone
+    # A price with none the day before is held against the middle of its curve.
+    middle = np.ma.median(np.ma.masked_invalid(values), -1, keepdims=True).filled(np.nan)
+    found |= np.isnan(previous) & (values > 0) & (middle > 0) & _leaps(values, middle)
+    for row, asset, rank in np.argwhere(found & counts[:, None, None]):
+        at = row, asset, rank
+        name, day = (
+            repr(contract_name(curves.assets[asset], strips.delivery[at])),
+            curves.dates[row],
         )
+        if np.isnan(previous[at]):
+            others = f"other months at {middle[row, asset, 0]:g}"
+            return f"{name} is {values[at]:g} on {day:%Y-%m-%d}, with {others}"
+        return _move(name, values[at], previous[at], curves.dates, row)
+    return None
+
+
+def _move(name: str, price: float, before: float, dates: pd.DatetimeIndex, row: int) -> str:
+    day, day_before = dates[row], dates[max(row - 1, 0)]
+    return f"{name} is {price:g} on {day:%Y-%m-%d}, after {before:g} on {day_before:%Y-%m-%d}"
+
+
+def _leaps(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return (np.abs(values) > ALWAYS * np.abs(others)) | (ALWAYS * np.abs(values) < np.abs(others))
 
 
 def _misprints(values: np.ndarray, previous: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
 """The reader: from files or DataFrames to `Prices` and `Candles`."""
 
 import collections
+import contextlib
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from zoo.errors import UserError
 from zoo.limits import MAX_ASSETS
 from zoo.market import joining, names
 from zoo.market.candles import BAR_COLUMNS, Candles
+from zoo.market.delivery import parse_contract
 from zoo.market.fundamentals import read_fundamentals
 from zoo.market.hints import PriceHints, original
 from zoo.market.layouts import Listing, find_listings, value_columns
@@ -54,13 +56,14 @@ def read_prices(
     given.check(data=source)
     found = _listings(source, "data", given, notes, wanted)
     stated, titles = parse_rules(rolls), [listing.name for listing in found]
-    chosen = joining.choose(titles, wanted, _origin(found))
-    listings = [dataclasses.replace(found[place], name=name) for name, place in chosen.items()]
+    with _naming_curves(found):
+        chosen = joining.choose(titles, wanted, _origin(found))
+        listings = [dataclasses.replace(found[at], name=name) for name, at in chosen.items()]
+        quotes = {listing.name: read_quotes(listing, _ROLL_ROLES) for listing in listings}
+        days = joining.common_dates({name: own.index for name, own in quotes.items()}, notes)
+        if not accept_data:
+            _refuse_ended(quotes, found)
     rules = joining.rule_of_each(stated, list(chosen), titles)
-    quotes = {listing.name: read_quotes(listing, _ROLL_ROLES) for listing in listings}
-    days = joining.common_dates({name: own.index for name, own in quotes.items()}, notes)
-    if not accept_data:
-        _refuse_ended(quotes, found)
     if len(holes := after_gaps(days, HOLE_DAYS)):
         notes.append(f"Left out the move across weeks of missing rows {on_dates(holes)}.")
     levels, previous = {}, {}
@@ -136,6 +139,18 @@ def read_candles(
         accept_data=accept_data,
         next_fundamentals=known.iloc[-1],
     )
+
+
+@contextlib.contextmanager
+def _naming_curves(found: list[Listing]) -> Iterator[None]:
+    """Adds the likely cause to an error about contracts that were taken for assets."""
+    try:
+        yield
+    except UserError as error:
+        roles = map(names.OF_CURVES.role, found[0].table.header.values())
+        if "delivery" not in roles and not all(parse_contract(one.name) for one in found):
+            raise
+        raise UserError(f"{error} If these are forward curves, read them as `curves`.") from None
 
 
 def _refuse_ended(quotes: dict[str, pd.DataFrame], found: list[Listing]) -> None:

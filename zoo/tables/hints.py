@@ -1,6 +1,7 @@
 """What a user says about a file that leaves something open."""
 
 import dataclasses
+import functools
 import os
 import zoneinfo
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ _CHOICES = {
     "decimal": ("point", "comma"),
     "repeats": ("first", "last"),
 }
+_zones = functools.cache(zoneinfo.available_timezones)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -54,8 +56,8 @@ class Hints(Config):
             for value in getattr(self, name):
                 if bare(value) not in choices:
                     raise UserError(f"`{name}` is {value!r}; it must be {' or '.join(choices)}.")
-        for zone in map(bare, self.time_zone):
-            if zone not in zoneinfo.available_timezones():
+        for zone in set(map(bare, self.time_zone)):
+            if zone not in _zones():
                 raise UserError(f"`time_zone` is {zone!r}; it must be a name like Europe/Berlin.")
 
     def hints(self) -> dict[str, tuple[str, ...]]:
@@ -74,7 +76,7 @@ class Hints(Config):
         used = self.used_by(files)
         for name, values in self.hints().items():
             if unused := [value for value in values if value not in used[name]]:
-                given = ", ".join(f"{_path(one)!r} ({role})" for role, one in each_file(files))
+                given = ", ".join(f"{_path(one)!r} ({role})" for role, one in each_file(files)[:8])
                 raise UserError(
                     f"`{name}={unused[0]}` applies to no file that is read: {given or 'none is'}. "
                     "Leave it out, or address it to a file that can use it, as FILE::VALUE."
@@ -82,11 +84,11 @@ class Hints(Config):
 
     def used_by(self, files: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
         """Returns the hints that reach any of some files."""
-        inputs = each_file(files)
-        return {
-            name: tuple(v for v in values if any(v in self.reaching(name, *one) for one in inputs))
-            for name, values in self.hints().items()
-        }
+        used = {}
+        for name, values in self.hints().items():
+            reached = {value for one in each_file(files) for value in self.reaching(name, *one)}
+            used[name] = tuple(value for value in values if value in reached)
+        return used
 
     def for_source(self, role: str, source: object) -> Self:
         """Keeps, for each hint, the values that are addressed most closely to one file.
