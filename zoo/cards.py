@@ -114,6 +114,8 @@ class GeneratorCard(Card):
     drift: bool = True
     volatility_filter: bool = False
     flat_rows: int = 0
+    # The contracts of each asset that a model of curves takes. 0 for a model of prices.
+    months: int = 0
     limits: Mapping[str, int] = dataclasses.field(default_factory=dict)
 
 

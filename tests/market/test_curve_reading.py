@@ -63,6 +63,9 @@ LAYOUTS = {
     "codes": BARE[["date", "price"]].assign(symbol=GAS.delivery.map(code)),
     "codes beside months": BARE.assign(ticker=[code(month, "TTF") for month in GAS.delivery]),
     "ranks beside months": BARE.assign(ticker=(GAS.index % 6 + 1).map("TTF{}".format)),
+    "codes beside the month of the trade": BARE[["date", "price"]].assign(
+        month=GAS.date.dt.strftime("%b-%y"), symbol=GAS.delivery.map(code)
+    ),
     "years apart": BARE.assign(delivery=GAS.delivery.dt.month, delivery_year=GAS.delivery.dt.year),
     "a comment that is no asset": BARE.drop(columns="asset").assign(
         season=np.where(GAS.delivery.dt.month < 4, "winter", "other")
@@ -135,8 +138,9 @@ def test_several_commodities_in_any_layout(tmp_path):
     ]
     assert_reads(files, BOTH, rolls={"power": "ice_ttf"})
     assert_reads(files, columns="gas")
-    areas = BOTH.assign(asset=BOTH.asset.map({"gas": "SE1", "power": "SE2"}))
-    assert_reads(areas, areas)
+    areas = BOTH.assign(asset=BOTH.asset.map({"gas": "DK1", "power": "DK2"}))
+    for table in (areas, areas[areas.asset == "DK1"]):
+        assert_reads(table, table)
 
 
 def test_a_holiday_of_one_commodity_moves_no_expiry_of_another():

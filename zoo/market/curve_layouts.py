@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,12 +17,15 @@ from zoo.market.layouts import Listing
 from zoo.tables.dated import DatedTable
 from zoo.tables.names import listed
 
-# The roles of columns that may say which contract a row quotes, the likeliest first.
+# The roles of columns that may say which contract a row quotes.
 _LABEL_ROLES = ("delivery", "contract", "date", "", "asset", "rank")
 _SAMPLE = 500
+_MONTH_END = re.compile(r"^(?=.{8}).*(?<!\d)(?:29|30|31)(?!\d)")
 # Ranks run on from this one or an earlier one, while codes run through the months of a year.
 _FIRST_RANK = 3
 _SPELLINGS = "Write months like 2021-03, Mar-21 or NGH21, or ranks like M1, along a row or a column"
+# Where some prices stand, what their contracts are called, and whether the table names their asset.
+_Found: TypeAlias = tuple[Listing, pd.Series | str, bool]
 
 
 def read_curve_quotes(
@@ -106,12 +110,10 @@ def _is_other_product(label: str) -> bool:
 def _quotes(table: DatedTable) -> Iterator[pd.DataFrame]:
     """Yields quotes by row number, each with the `label` that its contract is written with."""
     is_wide = len(_meanings(table.header.values())) > 1
-    expiry = pd.Series(pd.NaT, table.rows, "M8[us]")
     columns = [] if is_wide and table.days.nunique() > len(table.rows) / 2 else _labelling(table)
     dated = [column for column in table.with_role("expiry") if column not in columns]
-    if dated and not is_wide:
-        expiry = table.dates(dated[0], table.rows)
-    if columns or (dated and table.days.duplicated().any()):
+    expiry = table.dates(dated[0], table.rows) if dated and not is_wide else pd.NaT
+    if columns or (dated and table.days.duplicated().mean() > 0.4):
         found = _long(table, columns, dated)
     else:
         found = _wide(_without(table, dated), is_wide)
@@ -119,70 +121,65 @@ def _quotes(table: DatedTable) -> Iterator[pd.DataFrame]:
         rows = table.given(listing.columns["close"], listing.rows).index
         price = table.numbers(listing.columns["close"], rows)
         if "last" in listing.columns and (zeros := price == 0).any():
-            price = price.mask(zeros, table.numbers(listing.columns["last"], rows[zeros]))
-        own = {"date": table.days, "price": price, "expiry": expiry, "label": label}
-        yield (
-            pd.DataFrame(own, rows)
-            .assign(asset=listing.name, is_named=is_named)
-            .dropna(subset="price")
-        )
+            price = price.mask(zeros, table.numbers(listing.columns["last"], rows[zeros]).fillna(0))
+        names = {"asset": listing.name, "is_named": is_named, "label": label}
+        quotes = pd.DataFrame({"date": table.days, "price": price, "expiry": expiry, **names}, rows)
+        yield quotes.astype({"expiry": "M8[us]"})
 
 
 def _labelling(table: DatedTable) -> list[int]:
-    """Returns the columns that name each row's contract, months before ranks."""
-    found = []
-    for role in (*_LABEL_ROLES, "expiry"):
-        for column in table.with_role(role):
-            labels = _labels(table, column).unique()[:_SAMPLE]
-            meanings = _meanings(labels)
-            known = sum(label in meanings or is_strip(label, ranked=True) for label in labels)
-            if role == "expiry":
-                # It may hold months, but the last day of one is a true expiry.
-                is_found = known == len(labels) and not re.search(
-                    r"\b(29|3[01])\b", " ".join(labels)
-                )
-            elif role in ("delivery", "rank"):
-                is_found = True
-            else:
-                is_found = 2 * known > len(labels) and (role or column not in table.numeric)
-            if is_found:
-                found.append((Contract not in map(type, meanings.values()), len(found), column))
-    return [column for *_, column in sorted(found)]
+    """Returns the columns that name each row's contract, the likeliest first."""
+    order = {}
+    for column in (column for role in _LABEL_ROLES for column in table.with_role(role)):
+        role, labels = table.role(column), _labels(table, column).unique()[:_SAMPLE]
+        meanings = _meanings(labels)
+        known = sum(label in meanings or is_strip(label, ranked=True) for label in labels)
+        if role in ("delivery", "rank") or 2 * known > len(labels):
+            is_rank = Contract not in map(type, meanings.values())
+            if role or column not in table.numeric:
+                order[column] = is_rank, role != "delivery", -len(labels)
+    # A column of maturities may hold months. The last day of one is a true expiry, though.
+    for column in () if order else table.with_role("expiry"):
+        labels = table.text(column).unique()
+        if all(parse_contract(label) and not _MONTH_END.search(label) for label in labels):
+            return [column]
+    return sorted(order, key=order.__getitem__)
 
 
 def _labels(table: DatedTable, column: int) -> pd.Series:
-    text = table.text(column)
-    for year in table.with_role("year")[:1] if table.role(column) == "delivery" else ():
-        return text.where(text.str.contains(r"\d\d\d|\D\d"), text + " " + table.text(year))
-    return text
+    """Returns a column's text, with the year if another column holds that."""
+    text, years = table.text(column), table.with_role("year")
+    if not years or table.role(column) != "delivery":
+        return text
+    return text.where(text.str.contains(r"\d\d\d|\D\d"), text + " " + table.text(years[0]))
 
 
-def _long(
-    table: DatedTable, columns: Sequence[int], dated: Sequence[int]
-) -> Iterator[tuple[Listing, pd.Series | str, bool]]:
+def _long(table: DatedTable, columns: Sequence[int], dated: Sequence[int]) -> Iterator[_Found]:
     """Reads a row a quote. `columns` name its contract; with none, its expiry stands for that."""
-    labels = [_labels(table, column) for column in columns]
-    contracts = labels[0] if labels else table.text(dated[0])
+    contracts = _labels(table, columns[0]) if columns else table.text(dated[0])
     used = [*columns[:1], *dated, *table.with_role("year"), *table.with_role("rank")]
-    repeats = pd.concat([table.days, contracts], axis=1).duplicated().mean() > 0.1
-    for column, text in zip(columns[1:], labels[1:], strict=True):
-        codes = [parse_contract(label) for label in text.unique()]
-        # Otherwise they are assets that look like ranks, such as the price areas SE1 and SE2.
-        if all(codes) or not repeats:
-            used.append(column)
-        if all(code and code.asset for code in codes) and not isinstance(
-            _meanings(text.unique()).get(text.iloc[0]), Rank
-        ):
+    has_several_assets = pd.concat([table.days, contracts], axis=1).duplicated().mean() > 0.1
+    for column in columns[1:]:
+        text = _labels(table, column)
+        pairs = pd.concat([contracts, text], axis=1).drop_duplicates().map(parse_contract)
+        same = [code for own, code in pairs.to_numpy() if own and code and own.month == code.month]
+        agrees = 2 * len(same) > len(pairs)
+        if agrees and same[0].asset:
             contracts = text
+        # What is left are assets that look like ranks or codes, such as the areas DK1 and DK2.
+        if agrees or (text.nunique() > 1 and not has_several_assets):
+            used.append(column)
     rest = _without(table, used)
     listings = layouts.find_listings(rest, table.hints.price_column, (), contracts)
-    is_named = len(listings) > 1 or bool(rest.with_role("asset"))
+    symbols = [rest.text(column) for column in rest.with_role("asset")]
+    symbol = next((text.iloc[0] for text in symbols if text.nunique() == 1), "")
     for listing in listings:
-        name = original(listing.name)
-        yield dataclasses.replace(listing, name=name), contracts if labels else "", is_named
+        name = symbol if symbol and len(listings) == 1 else original(listing.name)
+        is_named = len(listings) > 1 or bool(symbols)
+        yield dataclasses.replace(listing, name=name), contracts if columns else "", is_named
 
 
-def _wide(table: DatedTable, is_wide: bool) -> Iterator[tuple[Listing, pd.Series | str, bool]]:
+def _wide(table: DatedTable, is_wide: bool) -> Iterator[_Found]:
     """Reads a column a contract or rank, perhaps with a row an asset, or one contract's table."""
     if is_wide and (key := layouts.asset_column(table)) is not None:
         for asset, rows in layouts.rows_by_asset(table, key).items():

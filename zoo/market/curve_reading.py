@@ -142,8 +142,8 @@ def _distinct(
     first, second = (f"{origins[quote.table]}, row {quote.row}" for quote in pair.itertuples())
     raise UserError(
         f"{first} and {second}: one contract of {name!r} has two prices on "
-        f"{pair.date.iloc[0]:%Y-%m-%d}. Remove the wrong one, and any quarters or years, or keep "
-        "one with `repeats=first` or `repeats=last`."
+        f"{pair.date.iloc[0]:%Y-%m-%d}. If they are of two commodities, add an asset column. "
+        "Else remove the wrong one, or keep one with `repeats=first` or `repeats=last`."
     )
 
 

@@ -88,6 +88,8 @@ def parse_contract(text: str) -> Contract | None:
     (Contract(asset='NG', month=3, year='21'), Period('2021-03', 'M'))
     """
     name = _NOISE.sub("", text.strip()[:80])
+    if re.fullmatch(r"[3-7]\d{4}", name):  # A spreadsheet's date that has lost its format.
+        name = str(np.datetime64("1899-12-30") + int(name))
     for form in _FORMS:
         if (found := form.fullmatch(name)) and (contract := _contract(**found.groupdict())):
             rest = contract.asset
@@ -130,6 +132,7 @@ def _contract(
         number = int(month)
     elif len(month) == 1:
         number = MONTH_CODES.index(month.upper()) + 1
+        asset = asset.upper() if month.islower() else asset
     elif not (number := month_number(month)) and month[-3:].lower() in MONTHS:
         # The asset runs into the month, as in NGMAR21.
         asset, number = asset + month[:-3], month_number(month[-3:])
