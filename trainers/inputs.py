@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from zoo.market import Candles, Curves, Prices
 from zoo.market.checks import check_data, check_market, data_kind
 from zoo.market.config import DEMO, CandleConfig, DataConfig
 
-Data = TypeVar("Data", Prices, Curves, Candles)
+Data = TypeVar("Data", bound=Prices | Curves | Candles)
 Reading = TypeVar("Reading", DataConfig, CandleConfig)
 # The flags that say how to read one kind of data and not the other.
 PRICE_FLAGS = flags.names(DataConfig) - flags.names(CandleConfig)
@@ -40,7 +40,8 @@ def data_for(card: Card, given: Reading) -> Reading:
         # The demo market never stands in for real prices.
         if not card.simulated:
             raise UserError(f"This model was not trained on the demo market. Give its --{flag}.")
-        return dataclasses.replace(reading, **{flag: (DEMO,)}) if flag == "curves" else reading
+        if isinstance(reading, DataConfig) and flag == "curves":
+            reading = dataclasses.replace(reading, curves=(DEMO,))
     for name in np.setdiff1d(getattr(reading, flag), getattr(given, flag)):
         if name != DEMO and not Path(name).expanduser().exists():
             raise UserError(f"The model was trained on {name}, which is not there. Give --{flag}.")
@@ -80,11 +81,12 @@ def market_for(
 def _checked(cards: Sequence[Card], data: Data, last: pd.Timestamp | None) -> Data:
     if last is not None and last < data.dates[0]:
         raise UserError(f"The data has no row up to {last:%Y-%m-%d}. Choose a later date.")
+    known = cast(Data, data.between(None, last))
     for card in cards:
         # Later rows are no part of the answer, but they too tell which market this is.
         check_market(card, data)
-        check_data(card, data.between(None, last))
-    return data.between(None, last)
+        check_data(card, known)
+    return known
 
 
 def refuse_overwriting(output: str | Path, inputs: Sequence[str]) -> None:

@@ -110,12 +110,12 @@ class GeneratorCard(Card):
     generator: str | None = None
     # Empty if the card does not say.
     returns: tuple[str, ...] = ()
+    # Contracts of each asset, for a model of whole curves.
+    months: int = 0
     jump_filter: bool = False
     drift: bool = True
     volatility_filter: bool = False
     flat_rows: int = 0
-    # The contracts of each asset that a model of curves takes. 0 for a model of prices.
-    months: int = 0
     limits: Mapping[str, int] = dataclasses.field(default_factory=dict)
 
 

@@ -12,9 +12,11 @@ import pandas as pd
 from zoo.errors import UserError
 from zoo.market import layouts
 from zoo.market.delivery import Contract, Rank, is_strip, parse_contract, parse_rank
-from zoo.market.hints import original
+from zoo.market.hints import PriceHints, original
 from zoo.market.layouts import Listing
-from zoo.tables.dated import DatedTable
+from zoo.market.names import OF_CURVES
+from zoo.tables.dated import DatedTable, read_tables
+from zoo.tables.files import Source
 from zoo.tables.names import listed
 
 # The roles of columns that may say which contract a row quotes.
@@ -29,7 +31,7 @@ _Found: TypeAlias = tuple[Listing, pd.Series | str, bool]
 
 
 def read_curve_quotes(
-    tables: Iterable[DatedTable], notes: list[str]
+    sources: Sequence[Source], hints: PriceHints, notes: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Returns a row for each price of a monthly contract, and what messages call each table.
 
@@ -37,10 +39,12 @@ def read_curve_quotes(
     ordinal), `rank` and `expiry`, and `table`, `row` and `repeats` for the quote's origin.
     """
     parts, origins = [], []
-    for place, table in enumerate(tables):
-        origins.append(table.label)
-        repeats = "".join(table.hints.repeats)
-        parts += [part.assign(table=place, repeats=repeats) for part in _quotes(table)]
+    for source in sources:
+        own = hints.for_source("curves", source)
+        for table in read_tables(source, own, OF_CURVES, notes):
+            origin = {"table": len(origins), "repeats": "".join(own.repeats)}
+            parts += [part.assign(**origin) for part in _quotes(table, own.price_column)]
+            origins.append(table.label)
     if not parts:
         raise UserError("There is nothing to read. Name at least one file.")
     quotes = pd.concat(parts).rename_axis("row").reset_index()
@@ -85,7 +89,7 @@ def _assets(quotes: pd.DataFrame) -> pd.Series:
 def _meanings(labels: Iterable[str]) -> dict[str, Contract | Rank]:
     """Reads names together, since M1 and NG2 are also codes of June and February."""
     contracts = {label: found for label in labels if (found := parse_contract(label))}
-    ranks = {label: found for label in labels if (found := parse_rank(label))}
+    ranks = {label: place for label in labels if (place := parse_rank(label))}
     months = collections.defaultdict(set)
     for contract in contracts.values():
         if int(contract.year) <= _FIRST_RANK:
@@ -107,16 +111,16 @@ def _is_other_product(label: str) -> bool:
     return bool(label) and (is_strip(label, ranked=True) or not re.search(r"\d", label))
 
 
-def _quotes(table: DatedTable) -> Iterator[pd.DataFrame]:
+def _quotes(table: DatedTable, picks: Sequence[str]) -> Iterator[pd.DataFrame]:
     """Yields quotes by row number, each with the `label` that its contract is written with."""
     is_wide = len(_meanings(table.header.values())) > 1
     columns = [] if is_wide and table.days.nunique() > len(table.rows) / 2 else _labelling(table)
     dated = [column for column in table.with_role("expiry") if column not in columns]
     expiry = table.dates(dated[0], table.rows) if dated and not is_wide else pd.NaT
     if columns or (dated and table.days.duplicated().mean() > 0.4):
-        found = _long(table, columns, dated)
+        found = _long(table, picks, columns, dated)
     else:
-        found = _wide(_without(table, dated), is_wide)
+        found = _wide(_without(table, dated), picks, is_wide)
     for listing, label, is_named in found:
         rows = table.given(listing.columns["close"], listing.rows).index
         price = table.numbers(listing.columns["close"], rows)
@@ -154,7 +158,9 @@ def _labels(table: DatedTable, column: int) -> pd.Series:
     return text.where(text.str.contains(r"\d\d\d|\D\d"), text + " " + table.text(years[0]))
 
 
-def _long(table: DatedTable, columns: Sequence[int], dated: Sequence[int]) -> Iterator[_Found]:
+def _long(
+    table: DatedTable, picks: Sequence[str], columns: Sequence[int], dated: Sequence[int]
+) -> Iterator[_Found]:
     """Reads a row a quote. `columns` name its contract; with none, its expiry stands for that."""
     contracts = _labels(table, columns[0]) if columns else table.text(dated[0])
     used = [*columns[:1], *dated, *table.with_role("year"), *table.with_role("rank")]
@@ -170,7 +176,7 @@ def _long(table: DatedTable, columns: Sequence[int], dated: Sequence[int]) -> It
         if agrees or (text.nunique() > 1 and not has_several_assets):
             used.append(column)
     rest = _without(table, used)
-    listings = layouts.find_listings(rest, table.hints.price_column, (), contracts)
+    listings = layouts.find_listings(rest, picks, (), contracts)
     symbols = [rest.text(column) for column in rest.with_role("asset")]
     symbol = next((text.iloc[0] for text in symbols if text.nunique() == 1), "")
     for listing in listings:
@@ -179,14 +185,14 @@ def _long(table: DatedTable, columns: Sequence[int], dated: Sequence[int]) -> It
         yield dataclasses.replace(listing, name=name), contracts if columns else "", is_named
 
 
-def _wide(table: DatedTable, is_wide: bool) -> Iterator[_Found]:
+def _wide(table: DatedTable, picks: Sequence[str], is_wide: bool) -> Iterator[_Found]:
     """Reads a column a contract or rank, perhaps with a row an asset, or one contract's table."""
     if is_wide and (key := layouts.asset_column(table)) is not None:
         for asset, rows in layouts.rows_by_asset(table, key).items():
             for column in layouts.value_columns(table):
                 yield Listing(asset, table, {"close": column}, rows), table.header[column], True
         return
-    listings = layouts.find_listings(table, table.hints.price_column, ())
+    listings = layouts.find_listings(table, picks, ())
     stem = original(table.grid.stem)
     for listing in listings:
         label, asset = listing.name, stem

@@ -11,14 +11,13 @@ import pandas as pd
 
 from zoo.errors import UserError
 from zoo.limits import MAX_ASSETS, MAX_CELLS
-from zoo.market import joining, names
+from zoo.market import joining
 from zoo.market.curve_expiries import CALENDARS, with_deliveries, with_expiries
 from zoo.market.curve_layouts import read_curve_quotes
 from zoo.market.curves import Curves, contract_name
 from zoo.market.hints import PriceHints, unfolded
 from zoo.market.notes import HOLE_DAYS, STALE_ROWS, after_gaps, calendar_notes, span
 from zoo.market.rolls import parse_rules, spell_rules
-from zoo.tables.dated import read_tables
 from zoo.tables.files import Source
 from zoo.tables.hints import as_list
 from zoo.tables.names import count, listed, on_dates
@@ -61,12 +60,7 @@ def read_curves(
         raise UserError(f"Curves are monthly, so `rolls={unknown[0]}` is none of their calendars.")
     if len(sources) > MAX_FILES:
         raise UserError(f"There are {len(sources):,} files; the limit is {MAX_FILES:,}. Join them.")
-    tables = (
-        table
-        for one in sources
-        for table in read_tables(one, given.for_source("curves", one), names.OF_CURVES, notes)
-    )
-    quotes, origins = read_curve_quotes(tables, notes)
+    quotes, origins = read_curve_quotes(sources, given, notes)
     origin = " and ".join(origins) if len(origins) < 4 else f"{len(origins)} tables"
     groups = [own for _, own in quotes.groupby(quotes.asset.str.lower(), sort=False)]
     found = [own.asset.iloc[0] for own in groups]
