@@ -103,7 +103,7 @@ class Card(dict[str, Any]):
 @dataclasses.dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)
 class GeneratorCard(Card):
     expected_kind = "generator"
-    labels = (*Card.labels, "returns")
+    labels = (*Card.labels, "returns", "months")
     headline = "crps"
 
     horizon: int

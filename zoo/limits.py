@@ -2,6 +2,8 @@
 
 MAX_FILE_BYTES = 200 * 2**20
 MAX_ASSETS = 64
+# Of a curve model: its commodities times their months.
+MAX_CONTRACTS = 480
 MAX_HORIZON = 756
 MAX_STEPS = 2_520
 MAX_BATCH = 100_000

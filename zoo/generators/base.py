@@ -1,34 +1,31 @@
-"""What every generator shares: the signature, and the way between prices and scaled moves.
+"""What the seven generators share: the way between prices and scaled moves.
 
 Inside a generator, moves are laid out as `[steps, assets, paths]`. With paths last, each small
 product and each elementwise op runs over contiguous memory, about twice as fast as batch-first.
 """
 
 import functools
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.generators.config import DeepConfig, FilteredConfig, GeneratorConfig
+from zoo.generators.config import DeepConfig
 from zoo.generators.filtering.filter import VolatilityFilter, memory
 from zoo.generators.filtering.market import Market
 from zoo.generators.filtering.volatility import Forecaster
 from zoo.generators.noise import draw_once, stateless_seed
-from zoo.generators.paths import Simulate, draw_prices
+from zoo.generators.path_model import PathModel, Settings
+from zoo.generators.paths import draw_prices
 from zoo.generators.windows import overlapping, prices_from
-from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
 from zoo.market.flat_stretches import unquoted
-from zoo.signature import Rule, ServedModel, Tensors
+from zoo.signature import Rule, Tensors
 from zoo.training.monitor import Monitor
 from zoo.training.seeds import seed_stream
 
-Settings = TypeVar("Settings", bound=GeneratorConfig)
 
-
-class Generator(ServedModel, Generic[Settings]):
+class Generator(PathModel[Settings]):
     """A model of daily moves, each divided by its asset's root mean square in training.
 
     A subclass implements `create`, `learn` and `simulate`. If it looks further back than today's
@@ -37,49 +34,28 @@ class Generator(ServedModel, Generic[Settings]):
 
     Args:
         config: The fields of `config_class`.
-        assets: Names, in order.
-        returns: `log` or `difference`, for each asset.
-        rows: How many rows of prices it is trained on.
-        seed: Of the first weights and of training.
         legacy: Whether release 0.1 trained it. It then samples as it did there.
+        filtered: Whether it may have that filter. Inside the curve layer it has none.
     """
 
-    kind = "generator"
     config_class: ClassVar[type[Any]]
     # Whether its own law keeps the mean at today's price, so that its paths need no centring.
     is_martingale: ClassVar[bool] = False
 
     def __init__(
-        self,
-        config: dict[str, Any],
-        *,
-        assets: Sequence[str],
-        returns: Sequence[str],
-        rows: int,
-        seed: int,
-        legacy: bool = False,
+        self, config: dict[str, Any], *, legacy: bool = False, filtered: bool = True, **labels: Any
     ) -> None:
-        super().__init__(name=self.config_class.generator)
-        self.settings: Settings = self.config_class(**config)
-        self.assets, self.returns = tuple(assets), tuple(returns)
-        self.rows, self.seed, self.legacy = rows, seed, legacy
-        self.lags = 0
-        self.scale = self.fixed("scale", len(assets))
-        seeds = seed_stream(seed, "weights")
-        self.create(len(assets), seeds)
-        self.filter = self.create_filter(len(assets), seeds)
+        super().__init__(self.config_class(**config), **labels)
+        self.legacy, self.filtered = legacy, filtered and self.settings.is_filtered
+        self.lags, self.columns = 0, len(self.assets)
+        self.scale = self.fixed("scale", self.columns)
+        self.create(self.columns, seed_stream(self.seed, "weights"))
+        self.filter = self.create_filter() if self.filtered else None
         self.history_length = 1 + self.lags + (self.filter.days if self.filter else 0)
         self.built = True
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            "config": self.settings.to_dict(),
-            "assets": list(self.assets),
-            "returns": list(self.returns),
-            "rows": self.rows,
-            "seed": self.seed,
-            "legacy": self.legacy,
-        }
+        return {**super().get_config(), "legacy": self.legacy, "filtered": self.filtered}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
@@ -89,32 +65,29 @@ class Generator(ServedModel, Generic[Settings]):
             config = {**config, "config": config["config"] | known, "legacy": True}
         return cls(**config)
 
-    def fixed(self, name: str, *shape: int) -> keras.Variable:
-        """Adds a weight that is fitted directly, not by gradient."""
-        return self.add_weight(name=name, shape=shape, initializer="zeros", trainable=False)
-
     def create(self, assets: int, seeds: Iterator[int]) -> None:
         """Adds the layers and weights."""
         raise NotImplementedError
 
-    def create_filter(self, assets: int, seeds: Iterator[int]) -> Any:
-        """Returns the volatility filter, if the settings call for one."""
-        config = self.settings
-        is_deep = isinstance(config, DeepConfig)
-        if not isinstance(config, FilteredConfig) or (is_deep and not config.volatility_filter):
-            return None
+    def create_filter(self) -> Any:
+        config, is_deep = self.settings, isinstance(self.settings, DeepConfig)
+        recolour = getattr(config, "recolour", True)
         return VolatilityFilter(
             Forecaster(),
-            assets=assets,
+            assets=self.columns,
             days=memory(self.rows),
             horizon=config.horizon,
             drift=config.drift,
-            recolour=not is_deep or config.recolour,
-            reshape=is_deep and config.recolour,
+            recolour=recolour,
+            reshape=is_deep and recolour,
         )
 
+    def forecast(self, market: Market) -> tf.Tensor:
+        """Returns the size of tomorrow's moves, as it would have a filter forecast them."""
+        return market.forecast()
+
     def learn_forecaster(self, market: Market, following: np.ndarray, monitor: Monitor) -> None:
-        """Trains the filter's forecaster, if it has weights, on the moves after each state."""
+        """Trains `forecast`, if it has weights, on the moves after each state."""
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         """Trains on scaled moves, `[days, assets]`."""
@@ -158,24 +131,10 @@ class Generator(ServedModel, Generic[Settings]):
 
     def describe(self) -> dict[str, Any]:
         return {
-            "generator": self.settings.generator,
-            "assets": list(self.assets),
-            "returns": list(self.returns),
-            "history_length": self.history_length,
-            "horizon": self.settings.horizon,
-            "jump_filter": self.settings.jump_filter,
+            **super().describe(),
             "drift": self.settings.drift and not self.is_martingale,
             "mends_history": not self.legacy,
-            "volatility_filter": self.filter is not None,
-            "limits": {"num_steps": MAX_STEPS, "reply_values": MAX_REPLY_VALUES},
-        }
-
-    def input_specs(self) -> dict[str, tf.TensorSpec]:
-        return {
-            "history": tf.TensorSpec([None, self.history_length, len(self.assets)], tf.float32),
-            "num_paths": tf.TensorSpec([], tf.int32),
-            "num_steps": tf.TensorSpec([], tf.int32),
-            "seed": tf.TensorSpec([], tf.int64),
+            "volatility_filter": self.filtered,
         }
 
     def example_inputs(self) -> dict[str, Any]:
@@ -186,47 +145,37 @@ class Generator(ServedModel, Generic[Settings]):
         history = prices_from(moves, start, self.returns).astype(np.float32)
         return {"history": history, "num_paths": 2, "num_steps": 5, "seed": 1}
 
-    def default_inputs(self) -> dict[str, int]:
-        return {"num_paths": 1000, "num_steps": self.settings.horizon, "seed": 0}
-
     def rules(self, **inputs: tf.Tensor) -> list[Rule]:
-        history, paths, steps = inputs["history"], inputs["num_paths"], inputs["num_steps"]
-        sizes = [tf.shape(history)[0], paths, steps, len(self.assets)]
-        values = tf.reduce_prod(tf.cast(tf.stack(sizes), tf.float64) + np.array([0.0, 0, 1, 0]))
-        return [
-            (paths >= 1, "num_paths must be at least 1"),
-            ((steps >= 1) & (steps <= MAX_STEPS), f"num_steps must be from 1 to {MAX_STEPS:,}"),
-            (
-                values <= MAX_REPLY_VALUES,
-                f"the reply would hold more than {MAX_REPLY_VALUES:,} prices: lower num_paths, "
-                "and ask again with other seeds",
-            ),
-            (
-                tf.reduce_all((history[:, 0 if self.legacy else -1 :] > 0) | ~self.is_log),
-                "history must be positive for assets with log returns: for prices that reach "
-                "zero, train with `returns=difference`",
-            ),
-        ]
+        needed = inputs["history"][:, 0 if self.legacy else -1 :]
+        positive = (
+            tf.reduce_all((needed > 0) | ~self.is_log),
+            "history must be positive for assets with log returns: for prices that reach zero, "
+            "train with `returns=difference`",
+        )
+        return [*super().rules(**inputs), positive]
 
     def answer(self, **inputs: tf.Tensor) -> Tensors:
-        history = tf.transpose(inputs["history"], [1, 2, 0])
+        history, steps = tf.transpose(inputs["history"], [1, 2, 0]), inputs["num_steps"]
         moves = self._scaled_moves(history)
+        draw, state = (
+            self._filtered(moves) if self.filter else (self.simulate, self.condition(moves))
+        )
+        centred = not (self.settings.drift or self.is_martingale)
         paths = draw_prices(
-            *(self._filtered(moves) if self.filter else (self.simulate, self.condition(moves))),
+            lambda rows, size, seed: draw(
+                tf.gather(state, tf.repeat(rows, size), axis=2), steps, seed
+            ),
             history[-1],
             scale=self.scale.value,
             is_log=self.is_log,
-            centred=not (self.settings.drift or self.is_martingale),
+            centred=centred,
+            grouped=centred,
             horizon=self.settings.horizon,
             **{name: inputs[name] for name in ("num_paths", "num_steps", "seed")},
         )
         return {"paths": paths}
 
-    @property
-    def is_log(self) -> np.ndarray:
-        return np.array(self.returns) == "log"
-
-    def _filtered(self, past: tf.Tensor) -> tuple[Simulate, tf.Tensor]:
+    def _filtered(self, past: tf.Tensor) -> tuple[Callable[..., tf.Tensor], tf.Tensor]:
         """Returns `simulate` inside the filter, and the joint state of the two."""
         outer, shocks = self.filter.condition(past)
         rows, horizon = outer.shape[0], self.settings.horizon

@@ -40,6 +40,9 @@ class PathConfig(Config):
     jump_filter: bool = setting(
         False, "Spread the largest 5% of training moves over later days. It thins the tails."
     )
+    months: int = setting(
+        0, "With `curves`, the contracts to model of each commodity; 0 for all.", minimum=0
+    )
     drift: bool = setting(
         False,
         "Let the mean path go where the model takes it, which for gbm is nowhere. By default it "
@@ -54,6 +57,11 @@ class GeneratorConfig(PathConfig):
     generator: ClassVar[str]
 
     steps: int = steps(1, "Has no effect: this model is fitted to convergence.")
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether it learns rolled series inside the volatility filter."""
+        return isinstance(self, FilteredConfig) and getattr(self, "volatility_filter", True)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -10,9 +10,13 @@ from zoo.errors import TrainingDiverged
 from zoo.training.seeds import derive_seed
 
 
+def substream(seed: tf.Tensor, stream: int) -> tf.Tensor:
+    """Each `stream` is independent of the others. The filter and the curve layer take 1 and 2."""
+    return seed + tf.constant([0, stream], seed.dtype)
+
+
 def normals(shape: Sequence[int | tf.Tensor], seed: tf.Tensor, stream: int = 0) -> tf.Tensor:
-    """Draws for `simulate`. Each `stream` is independent of the others; the filter takes 1."""
-    return tf.random.stateless_normal(shape, seed + tf.constant([0, stream], seed.dtype))
+    return tf.random.stateless_normal(shape, substream(seed, stream))
 
 
 def quick_normals(shape: Sequence[int | tf.Tensor], seed: tf.Tensor) -> tf.Tensor:

@@ -11,9 +11,11 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+# Takes the row of each group of paths, the size of a group and a seed. Gives moves
+# `[steps, columns, paths]`, whose last two axes may each be split in two.
 Simulate = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
-# Paths are drawn in pieces of about this many path-steps, which stay in the processor's cache.
+# Paths are drawn in pieces of about this many steps of four assets, which stay in the processor's cache.
 _PIECE = 2**16
 # A smaller request draws this many paths from each history, and keeps the first.
 _SMALLEST_GROUP = 32
@@ -25,12 +27,12 @@ _FURTHEST = 1000.0
 
 def draw_prices(
     simulate: Simulate,
-    state: tf.Tensor,
     today: tf.Tensor,
     *,
     scale: tf.Tensor,
     is_log: np.ndarray,
     centred: bool,
+    grouped: bool,
     horizon: int,
     num_paths: tf.Tensor,
     num_steps: tf.Tensor,
@@ -39,16 +41,17 @@ def draw_prices(
     """Returns `[B, num_paths, num_steps + 1, assets]`.
 
     Args:
-        simulate: As `Generator.simulate`.
-        state: `[k, assets, B]`.
         today: Prices, `[assets, B]`.
         scale: What a scaled move of 1 is, for each asset.
+        grouped: Whether paths are drawn in groups from one row, as centring needs, or singly.
     """
     assets, batch = len(is_log), tf.shape(today)[1]
-    room = tf.maximum(_PIECE // tf.maximum(num_steps, horizon), 512)
-    size = tf.constant(1)
-    if centred:
+    longest = tf.maximum(num_steps, horizon)
+    room, size = tf.maximum(_PIECE // longest, 512), tf.constant(1)
+    if grouped:
+        room = tf.maximum(4 * _PIECE // (longest * max(assets, 4)), 256)
         size = tf.maximum(_divide_up(num_paths, _divide_up(num_paths, room)), _SMALLEST_GROUP)
+    if centred:
         # Centring takes 1 / size of the variance out of each path, and this puts it back.
         scale = scale * tf.math.rsqrt(1 - 1 / tf.cast(size, tf.float32))
     per_row, per_piece = _divide_up(num_paths, size), room // size
@@ -60,7 +63,7 @@ def draw_prices(
         numbers = (groups % per_row * size)[:, None] + tf.range(size)
         # The low half of the second word is left for a model's own substreams.
         piece_seed = tf.stack([seed, tf.cast(index, tf.int64) * 2**32])
-        moves = simulate(tf.gather(state, tf.repeat(rows, size), axis=2), num_steps, piece_seed)
+        moves = tf.reshape(simulate(rows, size, piece_seed), [num_steps, assets, -1])
         totals = tf.reshape(
             _running_total(moves) * scale[:, None], [num_steps + 1, assets, -1, size]
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from zoo.generators.filtering.filter import VolatilityFilter, memory
 from zoo.generators.filtering.market import Market
@@ -23,10 +24,16 @@ class NeuralGarch(Resampled):
     config_class = NeuralGarchConfig
     settings: NeuralGarchConfig
 
-    def create_filter(self, assets: int, seeds: Iterator[int]) -> VolatilityFilter | LegacyFilter:
-        config, days = self.settings, memory(self.rows)
-        trend = config.drift and config.trend
+    def create(self, assets: int, seeds: Iterator[int]) -> None:
+        super().create(assets, seeds)
+        config, trend = self.settings, self.settings.drift and self.settings.trend
         self.forecaster = NeuralForecaster(assets, config.width, seeds, trend, legacy=self.legacy)
+
+    def forecast(self, market: Market) -> tf.Tensor:
+        return self.forecaster.call(market)
+
+    def create_filter(self) -> VolatilityFilter | LegacyFilter:
+        config, assets, days = self.settings, self.columns, memory(self.rows)
         if self.legacy:
             return LegacyFilter(self.forecaster, self.fixed, assets, days, config)
         return VolatilityFilter(

@@ -20,7 +20,7 @@ class Resampled(Generator[FilteredConfig]):
     config_class: ClassVar[type[FilteredConfig]] = ResampledConfig
 
     def create(self, assets: int, seeds: Iterator[int]) -> None:
-        self.pool = ResidualPool(self.rows - 1 - memory(self.rows), assets)
+        self.pool = ResidualPool(self.rows - 1 - self.filtered * memory(self.rows), assets)
 
     def learn(self, moves: np.ndarray, monitor: Monitor) -> None:
         self.pool.fill(moves, self.seed)

@@ -86,7 +86,9 @@ def score_in_sample(
     picked = np.linspace(0, len(pasts) - 1, min(len(pasts), _MOST_HISTORIES)).astype(int)
     histories = prices_from(pasts[picked], typical, kinds)
     each = -(-num_paths // len(picked))
-    pieces = draw_from_each(model, histories, num_paths=each, num_steps=horizon, seed=seed)
+    pieces = draw_from_each(
+        model, {"history": histories}, num_paths=each, num_steps=horizon, seed=seed
+    )
     paths = np.concatenate([piece for _, piece in pieces]).astype(float)
     # Paths first, so that any leading part of the sample covers all histories.
     paths = paths.transpose(1, 0, 2, 3).reshape(-1, horizon + 1, len(kinds))

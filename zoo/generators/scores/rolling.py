@@ -81,7 +81,7 @@ def score_origins(
     real, fan_rows = measure(windows[:, length - 1 :]), _fan_rows(origins, steps)
     scores, kept, fans = [], [], []
     for rows, paths in draw_from_each(
-        model, windows[:, :length], num_paths=num_paths, num_steps=steps, seed=seed
+        model, {"history": windows[:, :length]}, num_paths=num_paths, num_steps=steps, seed=seed
     ):
         totals = measure(paths)
         scores.append(_scores(np.ascontiguousarray(np.moveaxis(totals, 1, -1)), real[rows]))

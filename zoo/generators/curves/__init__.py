@@ -1,0 +1,1 @@
+"""Whole forward curves: the layer that stands between them and any generator."""
