@@ -3,16 +3,19 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from zoo.cards import Card, GeneratorCard, HedgerCard, TraderCard
 from zoo.errors import UserError
+from zoo.generators.scores.curves import score_curves
 from zoo.generators.scores.rolling import origins_after, score_origins
 from zoo.hedging import HEDGER, OptionConfig, backtest
-from zoo.market import Candles, Prices
+from zoo.market import Candles, Curves, Prices
 from zoo.market.checks import check_data
+from zoo.market.misprints import MarketData
 from zoo.model import Model
 from zoo.stats.bootstrap import block_interval
 from zoo.stats.performance import sharpe
@@ -66,7 +69,7 @@ def first_unseen(candidate: Card, incumbent: Card, dates: pd.DatetimeIndex) -> p
     return dates[dates > seen][0]
 
 
-def compare(candidate: Model, incumbent: Model, data: Prices | Candles) -> Comparison:
+def compare(candidate: Model, incumbent: Model, data: MarketData) -> Comparison:
     """Compares generators by CRPS, hedgers by risk and traders by Sharpe ratio.
 
     The risk measure and the trading cost are the incumbent's, and the horizon is the shorter.
@@ -79,15 +82,17 @@ def compare(candidate: Model, incumbent: Model, data: Prices | Candles) -> Compa
 
 
 def _generators(
-    models: Pair, cards: Sequence[GeneratorCard], prices: Prices, first: pd.Timestamp
+    models: Pair, cards: Sequence[GeneratorCard], prices: Prices | Curves, first: pd.Timestamp
 ) -> Comparison:
     steps, longest = min(card.horizon for card in cards), max(c.history_length for c in cards)
     # The first forecast is made from the row before `first`.
     seen = first - pd.Timedelta(days=1)
     origins = origins_after(prices, seen, steps=steps, most=_ORIGINS)
     origins, series = origins[origins >= longest - 1], []
+    months = min(card.months for card in cards)
+    score: Any = functools.partial(score_curves, months=months) if months else score_origins
     for model in models:
-        scored = score_origins(model, prices, origins, num_paths=_PATHS, steps=steps)
+        scored = score(model, prices, origins, num_paths=_PATHS, steps=steps)
         if scored is None:
             raise UserError(
                 f"Too few dates from {first:%Y-%m-%d} have {longest} rows up to them and {steps} "
@@ -160,7 +165,7 @@ def _paired(
 
 # For each kind: what scores it, and what must agree for two scores to measure the same thing.
 _KINDS: dict[str, tuple[Callable[..., Comparison], tuple[str, ...]]] = {
-    "generator": (_generators, GeneratorCard.labels),
+    "generator": (_generators, (*Card.labels, "returns")),
     "hedger": (_hedgers, (*Card.labels, *HedgerCard.option, "cost_rate")),
     "trader": (_traders, (*Card.labels, "closes_only")),
 }

@@ -11,9 +11,11 @@ import pandas as pd
 
 from zoo.cards import GeneratorCard, HedgerCard, TraderCard
 from zoo.errors import TrainingDiverged, UserError
-from zoo.generators.sampling import current_history
+from zoo.generators.config import SampleConfig
+from zoo.generators.sampling import draw, start_of
 from zoo.hedging import todays_request
-from zoo.market import Candles, Prices
+from zoo.market import Candles, Curves, Prices
+from zoo.market.misprints import MarketData, closes
 from zoo.signature import ServedModel
 from zoo.trading import trader_request
 from zoo.trading.requests import answerable, as_trained
@@ -23,7 +25,7 @@ _EARLIER_DATES, _PATHS, _STEPS, _RECENT_ROWS = 4, 300, 30, 20
 _ONE_PATH_IN_100, _ANY_PATH, _NO_MOVE, _HEDGE = 25.0, 100.0, 1e-3, 25.0
 
 
-def check_answers(model: ServedModel, data: Prices | Candles | None) -> None:
+def check_answers(model: ServedModel, data: MarketData | None) -> None:
     """Asks about the last date of `data` and a few earlier ones. Without data, checks weights."""
     if not all(np.isfinite(weight.numpy()).all() for weight in model.weights):
         raise TrainingDiverged("The model was not exported: its weights are not finite.")
@@ -31,6 +33,8 @@ def check_answers(model: ServedModel, data: Prices | Candles | None) -> None:
         return
     card = model.card
     rows = np.arange(min(card.history_length, len(data)) - 1, len(data))
+    if isinstance(data, Curves):
+        rows = rows[np.isfinite(data.select(card.assets).prices[rows]).any(axis=2).all(axis=1)]
     if isinstance(data, Candles):
         rows = np.flatnonzero(answerable(as_trained(data, card)))
     # A user who accepts data that has partly ended is not held to its last date.
@@ -62,13 +66,23 @@ def _deviations(card: GeneratorCard | HedgerCard, prices: Prices, date: pd.Times
     return np.sqrt(np.maximum(squares.mean(0), squares[own.dates <= date][-_RECENT_ROWS:].mean(0)))
 
 
-def _paths(model: ServedModel, card: GeneratorCard, prices: Prices, date: pd.Timestamp) -> str:
-    history = current_history(model, prices.between(None, date))
-    paths = model.serve(history=history, num_paths=_PATHS, num_steps=_STEPS, seed=0)["paths"][0]
+def _paths(
+    model: ServedModel, card: GeneratorCard, data: Prices | Curves, date: pd.Timestamp
+) -> str:
+    start = start_of(model.card, data.between(None, date))
+    paths = next(draw(model, start, SampleConfig(num_paths=_PATHS, num_steps=_STEPS)))
+    assets, reach = start.columns // (card.months or 1), np.zeros((len(card.assets), len(paths)))
+    is_log = np.isin(card.returns, "log")[assets]
     with np.errstate(all="ignore"):
-        levels = np.where(np.isin(card.returns, "log"), np.log(paths, dtype=float), paths)
-        reach = np.abs(levels - levels[:, :1]).max(axis=1) / _deviations(card, prices, date)
-    for asset, reached in zip(card.assets, reach.T / np.sqrt(_STEPS), strict=True):
+        levels = np.where(is_log, np.log(paths, dtype=float), paths)
+        moves = (
+            np.abs(levels - levels[:, :1]).max(axis=1)
+            / _deviations(card, closes(data), date)[assets]
+        )
+    # An asset reaches as far as its wildest contract, bar one that starts below zero.
+    sound = ~is_log | (paths[0, 0] > 0)
+    np.maximum.at(reach, assets[sound], moves.T[sound])
+    for asset, reached in zip(card.assets, reach / np.sqrt(_STEPS), strict=True):
         if not (reached.max() < _ANY_PATH and np.quantile(reached, 0.99) < _ONE_PATH_IN_100):
             return f"its paths of {asset!r} move {reached.max():.3g} times as far as the market"
         if reached.max() < _NO_MOVE:

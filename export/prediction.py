@@ -9,16 +9,17 @@ import pandas as pd
 from zoo.cards import Card, HedgerCard
 from zoo.errors import UserError
 from zoo.generators.config import SampleConfig
-from zoo.generators.sampling import current_history, draw, to_frame
+from zoo.generators.sampling import draw, start_of, to_frame
 from zoo.hedging import todays_request
-from zoo.market import Candles, Prices
+from zoo.market import Candles, Curves, Prices
+from zoo.market.misprints import MarketData
 from zoo.model import Model
 from zoo.trading import trader_request
 
 Tables = Iterator[pd.DataFrame]
 
 
-def predict(model: Model, data: Prices | Candles, **terms: Any) -> pd.DataFrame:
+def predict(model: Model, data: MarketData, **terms: Any) -> pd.DataFrame:
     """Asks a model about the last date of `data`, which is the table's `as_of` column.
 
     Args:
@@ -28,7 +29,7 @@ def predict(model: Model, data: Prices | Candles, **terms: Any) -> pd.DataFrame:
     return pd.concat(predict_in_pieces(model, data, **terms), ignore_index=True)
 
 
-def predict_in_pieces(model: Model, data: Prices | Candles, **terms: Any) -> Tables:
+def predict_in_pieces(model: Model, data: MarketData, **terms: Any) -> Tables:
     """Yields the rows of `predict` a request at a time, so that any number of paths fits."""
     card = Card.of(model.card)
     check_terms(card, terms)
@@ -45,10 +46,10 @@ def check_terms(card: Card, terms: dict[str, Any]) -> None:
         raise UserError(f"A {card.kind} has no use for `{unknown[0]}`. It takes {taken}.")
 
 
-def _paths(model: Model, prices: Prices, **terms: Any) -> Tables:
-    first = 0
-    for paths in draw(model, current_history(model, prices), SampleConfig(**terms)):
-        yield to_frame(paths, Card.of(model.card).assets, first).reset_index()
+def _paths(model: Model, prices: Prices | Curves, **terms: Any) -> Tables:
+    first, start = 0, start_of(model.card, prices)
+    for paths in draw(model, start, SampleConfig(**terms)):
+        yield to_frame(paths, start.names, first).reset_index()
         first += len(paths)
 
 

@@ -9,6 +9,11 @@ import tensorflow as tf
 import export
 from export.session import SessionModel
 from zoo.errors import UserError
+from zoo.generators.sampling import start_of
+
+
+def current_history(model, prices):
+    return start_of(model.card, prices).request["history"]
 
 
 def assert_same_reply(first, second, tolerance=1e-5):

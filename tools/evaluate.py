@@ -8,14 +8,14 @@ from export.versions import in_use
 from trainers import cli
 from trainers.driver import read_metrics
 from trainers.inputs import announce, prices_for
-from trainers.runs import require_writable, run_folder
+from trainers.runs import require_writable
 from zoo.cards import GeneratorCard
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import plain, write_json
 from zoo.generators.config import ScoreConfig
+from zoo.market import Curves, Prices
 from zoo.market.config import DataConfig
-from zoo.market.prices import Prices
 from zoo.market.split import SplitConfig
 
 
@@ -31,7 +31,7 @@ class ToolConfig(Config):
 
 
 def main(tool: ToolConfig, scoring: ScoreConfig, data: DataConfig) -> None:
-    versions = _generators(tool)
+    versions = _generators(tool, data)
     cards = [
         GeneratorCard.of(export.read_card(path, kind="generator")) for path in versions.values()
     ]
@@ -43,32 +43,36 @@ def main(tool: ToolConfig, scoring: ScoreConfig, data: DataConfig) -> None:
     require_writable(folder)
 
     from zoo.generators.scores.evaluation import evaluate
-    from zoo.report import generators
+    from zoo.report import curves, generators
     from zoo.report.folder import save_section
+    from zoo.report.parts import Table
 
     results = {}
     for name, version in versions.items():
         metrics = evaluate(export.load(version), prices, test_after=test_after, config=scoring)
         results[name] = plain(metrics)
-        if (run_folder(version) / "metrics.json").exists():
-            results[name]["curves"] = read_metrics(version)["curves"]
-    section = generators.section(results)
+        results[name]["curves"] = read_metrics(version).get("curves")
+    section = (curves if cards[0].months else generators).section(results)
     write_json(
         folder / "metrics.json",
         {"simulated": prices.simulated, "models": versions, "results": results},
     )
     save_section(section, folder)
-    tables = [generators.score_table(results)] if generators.ranking(results) else []
+    tables = [part for part in section.parts if isinstance(part, Table) and "scores" in part.name]
     print("", *tables, *generators.paper_tables(results), section.answer, sep="\n\n")
     print(f"Tables, plots and metrics.json are in {folder}")
 
 
-def _generators(tool: ToolConfig) -> dict[str, Path]:
+def _generators(tool: ToolConfig, data: DataConfig) -> dict[str, Path]:
     if tool.model:
         paths = [export.resolve(folder) for folder in tool.model]
     else:
-        found = in_use(tool.output_dir).values()
-        paths = [path for path in found if export.read_card(path).kind == "generator"]
+        cards = {path: export.read_card(path) for path in in_use(tool.output_dir).values()}
+        months = {
+            path: card.months for path, card in cards.items() if isinstance(card, GeneratorCard)
+        }
+        # Of a folder with both kinds, those that read the kind of data given.
+        paths = [path for path in months if bool(months[path]) == bool(data.curves)] or [*months]
     if not paths:
         raise UserError(f"{tool.output_dir} holds no generator. Train one, or give --model.")
     for label in (lambda path: path.parent.name, lambda path: f"{path.parent.name}/{path.name}"):
@@ -77,7 +81,7 @@ def _generators(tool: ToolConfig) -> dict[str, Path]:
     return {str(path): path for path in paths}
 
 
-def _test_after(tool: ToolConfig, prices: Prices, cards: list[GeneratorCard]) -> str:
+def _test_after(tool: ToolConfig, prices: Prices | Curves, cards: list[GeneratorCard]) -> str:
     seen = max(card.train_end or "" for card in cards)
     if seen and not tool.train_end:
         return seen

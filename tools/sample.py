@@ -1,4 +1,4 @@
-"""Writes paths from a generator to CSV, Parquet or .npy, starting from the last date of --data."""
+"""Writes paths from a generator to CSV, Parquet or .npy, from the last date of the data."""
 
 import dataclasses
 import math
@@ -21,7 +21,7 @@ from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import as_text, asset_columns, replacing
 from zoo.generators.config import SampleConfig
-from zoo.generators.sampling import current_history, draw
+from zoo.generators.sampling import draw, start_of
 from zoo.market.config import DataConfig
 from zoo.market.split import optional_date
 
@@ -33,8 +33,8 @@ class ToolConfig(Config):
     model: str = setting("", "The generator's MODEL_DIR.", path=True)
     output: str = setting(
         "paths.csv",
-        "File to write. CSV and Parquet have columns path, step and one an asset; .npy holds "
-        "float32 [paths, steps + 1, assets].",
+        "File to write. CSV and Parquet have columns path, step and one an asset or a contract; "
+        ".npy holds float32 [paths, steps + 1, columns].",
         path=True,
     )
     date: str = setting("", "Start from the last row up to this date, as YYYY-MM-DD.")
@@ -45,20 +45,21 @@ def main(tool: ToolConfig, config: SampleConfig, data: DataConfig) -> None:
     if output.suffix.lower() not in FORMATS:
         raise UserError(f"--output is {tool.output!r}; its name must end in {', '.join(FORMATS)}.")
     card = GeneratorCard.of(export.read_card(tool.model, kind="generator"))
-    refuse_overwriting(output, data_for(card, data).data)
+    refuse_overwriting(output, data_for(card, data).sources)
     prices = announce(prices_for([card], data, optional_date("date", tool.date)))
-    shape = (config.num_paths, (config.num_steps or card.horizon) + 1, len(card.assets))
+    start = start_of(card, prices)
+    shape = (config.num_paths, (config.num_steps or card.horizon) + 1, len(start.names))
     require_writable(output.parent)
     if 4 * math.prod(shape) > shutil.disk_usage(output.parent).free:
         raise UserError(f"The paths would not fit on the disk of {output}. Lower --num_paths.")
 
     model = export.load(tool.model)
-    pieces = _counted(draw(model, current_history(model, prices), config), config.num_paths)
+    pieces = _counted(draw(model, start, config), config.num_paths)
     with replacing(output) as scratch:
         if output.suffix.lower() == ".npy":
             _write_array(scratch, pieces, shape)
         else:
-            _write_table(scratch, pieces, asset_columns(card.assets, ("as_of", "path", "step")))
+            _write_table(scratch, pieces, asset_columns(start.names, ("as_of", "path", "step")))
     market = " of the simulated demo market" if prices.simulated else ""
     print(
         f"Wrote {shape[0]:,} paths{market} of {shape[1] - 1} steps from "

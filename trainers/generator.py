@@ -10,8 +10,8 @@ from trainers.runs import RunConfig
 from zoo.cards import GeneratorCard
 from zoo.generators import check_trainable, fit_generator
 from zoo.generators.config import GeneratorConfig, ScoreConfig
+from zoo.market import Curves, Prices
 from zoo.market.config import DataConfig
-from zoo.market.prices import Prices
 from zoo.market.split import Split, SplitConfig
 from zoo.model import Model
 
@@ -22,7 +22,7 @@ def train(
     split: SplitConfig,
     scoring: ScoreConfig,
     run: RunConfig,
-    prices: Prices,
+    prices: Prices | Curves,
     *,
     show_progress: bool = False,
 ) -> Path:
@@ -30,7 +30,7 @@ def train(
     dates = split.resolve(prices.dates)
     check_trainable(config, prices.between(dates.start, dates.train_end))
 
-    def score(model: Model, prices: Prices, _: Split) -> Metrics:
+    def score(model: Model, prices: Prices | Curves, _: Split) -> Metrics:
         from zoo.generators.scores.evaluation import evaluate
 
         return evaluate(model, prices, config=scoring)
@@ -62,9 +62,10 @@ def _main(
     card = GeneratorCard.of(read_card(version))
     scores = card.scores
     if "crps" in scores:
+        unit = " of the mean outcome, over outrights and spreads" if card.months else ""
         print(
-            f"Tested on {card.test_start} to {card.test_end}: CRPS {scores['crps']:.4f}; the "
-            f"90% band at step {card.horizon} covers {scores['coverage']:.0%}."
+            f"Tested on {card.test_start} to {card.test_end}: CRPS {scores['crps']:.4f}{unit}; "
+            f"the 90% band at step {card.horizon} covers {scores['coverage']:.0%}."
         )
     elif card.test_start:
         print(f"No test scores: the test period holds too few windows of {card.horizon} steps.")

@@ -1,9 +1,10 @@
 """The main job: trains generators, a hedger on each and a trading ensemble; tests them on later
 dates; exports them; and writes the report.
 
-With --data it does generators and hedgers, with --candles trading, and with neither both, on the
-simulated demo market. A model's own flags carry its name: --cotgan.steps, --hedger.payoff,
---dqn.cost. Run again after an interruption, the same command resumes.
+With --data it does generators and hedgers, with --curves generators of whole curves, and with
+--candles trading. With none it does all three, on the simulated demo market. A model's own flags
+carry its name: --cotgan.steps, --hedger.payoff, --dqn.cost. Run again after an interruption, the
+same command resumes.
 """
 
 import shutil
@@ -20,7 +21,7 @@ from trainers.progress import bar
 from trainers.stages import Outcome, Stage, run_stages
 from zoo.config import Config
 from zoo.files import write_json, write_text
-from zoo.generators import GENERATORS
+from zoo.generators import CURVE_GENERATORS
 from zoo.generators.config import FilterSwitch, PathConfig, ScoreConfig
 from zoo.hedging import HedgerConfig
 from zoo.market.config import CandleConfig, DataConfig
@@ -39,7 +40,7 @@ SHARED = (
     ScoreConfig,
     ClusterConfig,
 )
-MODELS: dict[str, type[Config]] = {**GENERATORS, "hedger": HedgerConfig, "dqn": TraderConfig}
+MODELS: dict[str, type[Config]] = {**CURVE_GENERATORS, "hedger": HedgerConfig, "dqn": TraderConfig}
 
 
 def main(*configs: Any) -> int:
@@ -70,16 +71,16 @@ def main(*configs: Any) -> int:
 def _refuse_idle_flags(plan: Plan, shared: list[Config]) -> None:
     """Refuses the flags of whatever this run does not train."""
     pipeline, models = plan.pipeline, plan.models
-    trained = [*pipeline.generators, *["hedger"] * pipeline.hedge] * plan.reads_prices
-    trained += ["dqn"] * plan.reads_candles
+    trained = [*plan.generators, *["hedger"] * plan.hedges] * plan.reads_prices
+    trained += ["dqn"] * plan.reads_candles + ["two_factor"] * plan.shows_demo_curves
     for name in models.keys() - trained:
         cli.refuse_flags(names(models[name], prefix=f"{name}."), f"this run trains no {name}")
     if not plan.reads_prices:
         idle = PRICE_FLAGS | names(PipelineConfig, ScoreConfig, *shared) - {"steps"}
-        cli.refuse_flags(idle, "it goes with --data")
+        cli.refuse_flags(idle, "it goes with --data or --curves")
     if not plan.reads_candles:
         cli.refuse_flags(CANDLE_FLAGS, "it goes with --candles")
-    if not pipeline.hedge:
+    if not plan.hedges:
         cli.refuse_flags({"cases"}, "this run trains no hedger")
     if pipeline.cases:
         terms = {"hedger.payoff", "hedger.underlying", "hedger.instruments"}

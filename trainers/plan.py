@@ -6,16 +6,17 @@ from typing import Any
 
 from trainers import dqn, generator
 from trainers import pipeline_jobs as jobs
+from trainers.inputs import Data
 from trainers.runs import OutputConfig
 from trainers.stages import Stage
 from zoo.config import Config, setting
 from zoo.errors import UserError
-from zoo.generators import GENERATORS, check_trainable
+from zoo.generators import CURVE_GENERATORS, GENERATORS, check_trainable
 from zoo.generators.config import ScoreConfig
 from zoo.hedging import HedgerConfig
 from zoo.hedging.contract import Contract
-from zoo.market import Candles, Prices
-from zoo.market.config import CandleConfig, DataConfig
+from zoo.market import Candles, Curves, Prices, demo_curves
+from zoo.market.config import DEMO, CandleConfig, DataConfig
 from zoo.market.misprints import check_misprints
 from zoo.market.split import SplitConfig
 
@@ -25,7 +26,9 @@ MATRIX, VALIDATION = "hedgers on ", "validation of "
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PipelineConfig(Config):
     generators: tuple[str, ...] = setting(
-        tuple(GENERATORS), "Generators to train.", choices=tuple(GENERATORS)
+        tuple(CURVE_GENERATORS),
+        "Generators to train. two_factor is for curves alone.",
+        choices=tuple(CURVE_GENERATORS),
     )
     hedge: bool = setting(True, "Train a hedger on each generator.")
     cases: tuple[str, ...] = setting(
@@ -55,11 +58,32 @@ class Plan:
 
     @property
     def reads_prices(self) -> bool:
-        return bool(self.data.data or not (self.candles.candles or self.candles.fundamentals))
+        """Rolled series or curves."""
+        return bool(self.data.sources or not (self.candles.candles or self.candles.fundamentals))
 
     @property
     def reads_candles(self) -> bool:
-        return bool(self.candles.candles or self.candles.fundamentals or not self.data.data)
+        return bool(self.candles.candles or self.candles.fundamentals or not self.data.sources)
+
+    @property
+    def is_demo(self) -> bool:
+        return self.reads_prices and not self.data.sources
+
+    @property
+    def generators(self) -> list[str]:
+        """Those to train on the data, slowest first. The registry runs the other way."""
+        names = [name for name in reversed(CURVE_GENERATORS) if name in self.pipeline.generators]
+        if not self.data.curves and (self.is_demo or len(names) == len(CURVE_GENERATORS)):
+            return [name for name in names if name in GENERATORS]
+        return names
+
+    @property
+    def hedges(self) -> bool:
+        return self.pipeline.hedge and self.reads_prices and not self.data.curves
+
+    @property
+    def shows_demo_curves(self) -> bool:
+        return self.is_demo and "two_factor" in self.pipeline.generators
 
     def trading_stages(self, candles: Candles) -> list[Stage]:
         check_misprints(candles.between(self.split.resolve(candles.dates).start, None))
@@ -72,23 +96,39 @@ class Plan:
         )
         return [Stage("dqn", dqn.train, arguments)]
 
-    def price_stages(self, prices: Prices) -> list[Stage]:
+    def price_stages(self, prices: Prices | Curves) -> list[Stage]:
         """Returns the stages, slowest first. Settings that cannot work are refused here."""
-        # The registry runs from the quickest generator to the slowest.
-        names = [name for name in reversed(GENERATORS) if name in self.pipeline.generators]
-        if not names:
-            raise UserError(f"--generators is empty. Name some of {', '.join(GENERATORS)}.")
-        dates = self.split.resolve(prices.dates)
-        training = prices.between(dates.start, dates.train_end)
-        check_misprints(prices.between(dates.start, None))
-        stages = []
-        for name in names:
-            check_trainable(self.models[name], training)
-            settings = (self.data, self.split, self.scoring, self.output.named(name), prices)
-            stages.append(Stage(name, generator.train, (self.models[name], *settings)))
-        if self.pipeline.hedge:
-            stages += self._hedging_stages(names, prices, training)
-        return stages
+        if not self.pipeline.generators:
+            raise UserError(f"--generators is empty. Name some of {', '.join(CURVE_GENERATORS)}.")
+        names = self.generators
+        stages = [self._training(name, self.models[name], self.data, prices) for name in names]
+        if self.hedges and isinstance(prices, Prices):
+            stages += self._hedging_stages(names, prices, self._training_rows(prices))
+        return stages + (self._demo_curve_stages() if self.shows_demo_curves else [])
+
+    def _demo_curve_stages(self) -> list[Stage]:
+        """The classical model of curves, and the default generator beside it."""
+        classical, data, curves = (
+            self.models["two_factor"],
+            DataConfig(curves=(DEMO,)),
+            demo_curves(),
+        )
+        plain = {"horizon": classical.horizon, "steps": self.models["neural_garch"].steps}
+        configs = {"neural_garch_curves": "neural_garch", "two_factor": "two_factor"}
+        return [
+            self._training(name, CURVE_GENERATORS[generator](**plain), data, curves)
+            for name, generator in configs.items()
+        ]
+
+    def _training(self, name: str, config: Any, data: DataConfig, prices: Prices | Curves) -> Stage:
+        check_trainable(config, self._training_rows(prices))
+        check_misprints(prices.between(self.split.resolve(prices.dates).start, None))
+        arguments = (config, data, self.split, self.scoring, self.output.named(name), prices)
+        return Stage(name, generator.train, arguments)
+
+    def _training_rows(self, data: Data) -> Data:
+        dates = self.split.resolve(data.dates)
+        return data.between(dates.start, dates.train_end)
 
     def _hedging_stages(self, names: list[str], prices: Prices, training: Prices) -> list[Stage]:
         option = self.models["hedger"]

@@ -17,8 +17,9 @@ from zoo.config import Config
 from zoo.errors import UserError
 from zoo.files import plain
 from zoo.limits import MAX_BATCH
-from zoo.market import Candles, Prices
+from zoo.market import Candles
 from zoo.market.checks import sketch
+from zoo.market.misprints import MarketData
 from zoo.model import as_request, refusal
 
 Tensors = dict[str, tf.Tensor]
@@ -37,7 +38,7 @@ class ServedModel(keras.Model):
     # As JSON, since Keras would wrap a dict to track it.
     _origin = "{}"
     # In memory alone, to try the model on before it is exported.
-    training_data: Prices | Candles | None = None
+    training_data: MarketData | None = None
 
     def describe(self) -> dict[str, Any]:
         """Returns the card's `assets`, `history_length` and whatever labels a tensor."""
@@ -67,14 +68,12 @@ class ServedModel(keras.Model):
     def card(self) -> Card:
         return Card.of({"kind": self.kind, **self.describe(), **json.loads(self._origin)})
 
-    def record_origin(
-        self, data: Prices | Candles, config: Config, seed: int, **facts: Any
-    ) -> None:
+    def record_origin(self, data: MarketData, config: Config, seed: int, **facts: Any) -> None:
         """Puts what the model was trained on onto its card, and into its `.keras` file."""
         # Keras would otherwise track the rows and try to save them.
         object.__setattr__(self, "training_data", data)
         own, reading = data, {}
-        if isinstance(data, Prices):
+        if not isinstance(data, Candles):
             own, reading = data.select(self.card.assets), {"data_rolls": data.roll_rule}
         origin = {
             "simulated": data.simulated,

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from tests import battery
+from tests.battery import current_history
 from tools.benchmarks.generator_laws import correlated, market
 from zoo.errors import UserError
 from zoo.generators import GENERATORS, fit_generator, sample
-from zoo.generators.sampling import current_history
 from zoo.market import Prices
 from zoo.training.monitor import Monitor
 

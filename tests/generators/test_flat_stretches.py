@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from tests.battery import current_history
 from zoo.errors import UserError
 from zoo.generators import GENERATORS, fit_generator, sample
-from zoo.generators.sampling import current_history
 from zoo.market import Prices, demo_prices
 from zoo.market.flat_stretches import unquoted
 

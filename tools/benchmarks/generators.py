@@ -24,7 +24,7 @@ from zoo.files import plain
 from zoo.generators import GENERATORS, fit_generator
 from zoo.generators.config import DeepConfig, GeneratorConfig, SampleConfig
 from zoo.generators.resampled.config import ResampledConfig
-from zoo.generators.sampling import draw
+from zoo.generators.sampling import draw, start_of
 from zoo.generators.scores.paper import cells_won, score_in_sample
 from zoo.generators.scores.rolling import crps_gap, score_origins
 from zoo.market import Prices
@@ -71,9 +71,10 @@ def stability(name: str, seed: int, prices: Prices) -> dict[str, float]:
     histories = prices.windows(origins, past=model.history_length + 20, future=0, kinds=kinds)
     histories[-1, -20:] = histories[-1, -21] * 1.05 ** np.arange(1, 21)[:, None]
     sampling, gaps, extremes = SampleConfig(num_paths=100_000, num_steps=252, seed=seed), [], []
+    start = start_of(model.card, prices)
     for history in histories[:, None, -model.history_length :]:
         totals = np.zeros((2, len(kinds)))
-        for piece in draw(model, history, sampling):
+        for piece in draw(model, start._replace(request={"history": history}), sampling):
             totals += piece[:, [STEPS, -1]].sum(axis=0, dtype=float)
             extremes += [bound(piece, axis=0) / history[0, -1] for bound in (np.min, np.max)]
         gaps.append(100 * np.abs(totals / sampling.num_paths / history[0, -1] - 1).max(axis=1))

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any, ClassVar
 
 from zoo.config import Config, setting
-from zoo.limits import MAX_HORIZON, MAX_PATHS, MAX_STEPS
+from zoo.limits import MAX_CONTRACTS, MAX_HORIZON, MAX_PATHS, MAX_STEPS
 from zoo.market.prices import RETURN_KINDS
 
 
@@ -41,7 +41,10 @@ class PathConfig(Config):
         False, "Spread the largest 5% of training moves over later days. It thins the tails."
     )
     months: int = setting(
-        0, "With `curves`, the contracts to model of each commodity; 0 for all.", minimum=0
+        0,
+        "With `curves`, the contracts to model of each commodity; 0 for all.",
+        minimum=0,
+        maximum=MAX_CONTRACTS,
     )
     drift: bool = setting(
         False,

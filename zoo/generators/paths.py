@@ -15,7 +15,7 @@ import tensorflow as tf
 # `[steps, columns, paths]`, whose last two axes may each be split in two.
 Simulate = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
-# Paths are drawn in pieces of about this many steps of four assets, which stay in the processor's cache.
+# Paths are drawn in pieces of about this many steps of four assets, which stay in the cache.
 _PIECE = 2**16
 # A smaller request draws this many paths from each history, and keeps the first.
 _SMALLEST_GROUP = 32

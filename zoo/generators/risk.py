@@ -12,7 +12,7 @@ from zoo.cards import GeneratorCard
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.generators.config import SampleConfig
-from zoo.generators.sampling import current_history, draw, return_kinds
+from zoo.generators.sampling import Start, draw, return_kinds, start_of
 from zoo.limits import MAX_REPLY_VALUES, MAX_STEPS
 from zoo.market.prices import Prices
 from zoo.market.split import parse_date
@@ -86,9 +86,12 @@ def measure_risk(
     end and `worst_loss` along the way.
     """
     config, assets = config or RiskConfig(), GeneratorCard.of(model.card).assets
-    history, held = current_history(model, prices), _by_asset(positions, assets, "positions")
-    prices, is_log = prices.select(assets), np.array(return_kinds(model, prices)) == "log"
-    today = history[0, -1].astype(float)
+    start, held = start_of(model.card, prices), _by_asset(positions, assets, "positions")
+    prices, is_log = (
+        prices.select(assets),
+        np.array(return_kinds(GeneratorCard.of(model.card), prices)) == "log",
+    )
+    today = start.request["history"][0, -1].astype(float)
     scenarios = {"base": (today, 1.0)}
     if config.price_shock:
         shocked = _shock(today, config.price_shock, assets)
@@ -100,7 +103,7 @@ def measure_risk(
     replays = [_replay(prices, text, held, by_ratio) for text in config.replay]
 
     exposed = np.flatnonzero(held)
-    ends = _draw_ends(model, history, exposed, config)
+    ends = _draw_ends(model, start, exposed, config)
     rows: dict[str, list[dict[str, object]]] = {name: [] for name in scenarios}
     for horizon, of_assets in zip(config.horizon, ends, strict=True):
         moves = [
@@ -125,9 +128,7 @@ def measure_risk(
     return pd.DataFrame([*itertools.chain(*rows.values()), *replays])
 
 
-def _draw_ends(
-    model: Model, history: np.ndarray, assets: np.ndarray, config: RiskConfig
-) -> np.ndarray:
+def _draw_ends(model: Model, start: Start, assets: np.ndarray, config: RiskConfig) -> np.ndarray:
     """Returns the prices at each horizon: `[horizons, assets, paths]`."""
     if config.num_paths * len(config.horizon) * len(assets) > MAX_REPLY_VALUES:
         raise UserError(
@@ -137,7 +138,7 @@ def _draw_ends(
     sampling = SampleConfig(
         num_paths=config.num_paths, num_steps=max(config.horizon), seed=config.seed
     )
-    pieces = [paths[:, config.horizon][..., assets] for paths in draw(model, history, sampling)]
+    pieces = [paths[:, config.horizon][..., assets] for paths in draw(model, start, sampling)]
     return np.concatenate(pieces).transpose(1, 2, 0)
 
 

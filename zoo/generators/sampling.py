@@ -1,7 +1,7 @@
 """Paths from any generator, starting from the end of a price table."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,8 @@ _PIECE_VALUES = 8_000_000
 _SEED_STRIDE = 0x9E3779B97F4A7C15
 
 
-def return_kinds(model: Model, prices: Prices) -> list[str]:
+def return_kinds(card: GeneratorCard, prices: Prices) -> list[str]:
     """Returns how a generator measures moves. The card of another maker's model may not say."""
-    card = GeneratorCard.of(model.card)
     return list(card.returns or prices.select(card.assets).return_kinds())
 
 
@@ -42,12 +41,13 @@ class Start(NamedTuple):
     columns: np.ndarray
 
 
-def request_at(model: Model, data: Prices | Curves, rows: np.ndarray) -> dict[str, np.ndarray]:
+def request_at(
+    card: GeneratorCard, data: Prices | Curves, rows: np.ndarray
+) -> dict[str, np.ndarray]:
     """Returns the market's inputs for some rows, with assets matched by name."""
-    card = GeneratorCard.of(model.card)
     own, length = data.select(card.assets), card.history_length
     if isinstance(own, Prices):
-        history = own.windows(rows, past=length, future=0, kinds=return_kinds(model, own))
+        history = own.windows(rows, past=length, future=0, kinds=return_kinds(card, own))
         return {"history": history.astype(np.float32)}
     strip = Strip.of(own, rows, past=length, months=card.months)
     return {
@@ -57,11 +57,11 @@ def request_at(model: Model, data: Prices | Curves, rows: np.ndarray) -> dict[st
     }
 
 
-def start_of(model: Model, data: Prices | Curves) -> Start:
+def start_of(card: Mapping[str, Any], data: Prices | Curves) -> Start:
     """Checks the data, and starts from its last date."""
-    card = GeneratorCard.of(model.card)
+    card = GeneratorCard.of(card)
     check_data(card, data)
-    request, own = request_at(model, data, np.array([len(data) - 1])), data.select(card.assets)
+    request, own = request_at(card, data, np.array([len(data) - 1])), data.select(card.assets)
     if isinstance(own, Prices):
         return Start(request, own.assets, np.arange(len(own.assets)))
     assets, ranks = np.nonzero(np.isfinite(own.prices[-1]))
@@ -135,6 +135,6 @@ def sample(
     defaults to the model's horizon.
     """
     config = SampleConfig(num_paths=num_paths, num_steps=num_steps, seed=seed)
-    start = start_of(model, prices)
+    start = start_of(model.card, prices)
     pieces = list(draw(model, start, config))
     return to_frame(np.concatenate(pieces) if pieces[1:] else pieces[0], start.names)

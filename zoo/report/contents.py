@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from zoo.report import generators, hedgers, trading
+from zoo.report import curves, generators, hedgers, trading
 from zoo.report.parts import Result, Section, Table
 
 
@@ -33,10 +33,15 @@ class Contents:
         traders = [
             (trading.section(result.metrics), result.name) for result in self._scored("trader")
         ]
-        compared = [
-            (generators.section({result.name: result.metrics for result in group}), _names(group))
-            for group in self._comparable("generator", "origins")
-        ]
+        groups = self._comparable("generator", "origins")
+        rolled, whole = (
+            [
+                (kind.section({result.name: result.metrics for result in group}), _names(group))
+                for group in groups
+                if ("months" in group[0].metrics) == (kind is curves)
+            ]
+            for kind in (generators, curves)
+        )
         hedging = [
             (hedgers.section(group, self.pipeline), hedgers.label(group))
             for group in self._comparable("hedger", "dates", "terms")
@@ -45,7 +50,7 @@ class Contents:
             dataclasses.replace(section, title=f"{section.title} ({label})")
             if len(kind) > 1
             else section
-            for kind in (compared, hedging, traders)
+            for kind in (rolled, whole, hedging, traders)
             for section, label in kind
         ]
 
@@ -91,7 +96,7 @@ class Contents:
         groups = defaultdict(list)
         for result in self._scored(kind):
             card: Any = result.card
-            shared = [card.data_hash, card.test_end, card.horizon]
+            shared = [card.data_hash, card.test_end, card.horizon, result.metrics.get("months")]
             tested = (result.metrics["test"] or {}).get(dates)
             groups[repr([shared, tested, [result.metrics[key] for key in keys]])].append(result)
         return list(groups.values())

@@ -17,7 +17,7 @@ from zoo.stats.bootstrap import block_interval
 Results = Mapping[str, Mapping[str, Any]]
 
 TITLE = "Which generator fits this market?"
-CLASSICAL = ("gbm", "garch")
+CLASSICAL = ("two_factor", "gbm", "garch")
 # A band that covers less than this is too narrow to take at its word.
 _LOW_COVERAGE = 0.85
 
@@ -77,8 +77,8 @@ def answer(results: Results) -> str:
     sentences += generator_checks.sentences({name: results[name] for name in ranked})
     if refused := test["refused"]:
         sentences.append(
-            f"{refused} dates are left out: a price in their history is at or below zero, which a "
-            "model of log returns cannot start from."
+            f"{refused} dates are left out: a price that they need is missing, or is at or below "
+            "zero, which a model of log returns cannot start from."
         )
     return " ".join(sentences)
 

@@ -11,6 +11,7 @@ from zoo.generators.curves.strips import REACH, Profile, Strip
 from zoo.generators.filtering.market import LARGEST_SHOCK, Market
 from zoo.generators.matrices import second_moment
 from zoo.market.curves import Curves
+from zoo.market.flat_stretches import unquoted
 from zoo.market.prices import Prices
 
 # Rows with too little past to tell the volatility of their moves.
@@ -73,7 +74,8 @@ def daily_moves(
     """Returns each day's strip, its moves `[days, assets, contracts]`, and which are real."""
     pairs = Strip.of(data, np.arange(1, len(data)), past=2, months=months)
     moves, quoted = (values[:, 0] for values in pairs.moves(is_log, np))
-    return pairs, moves, quoted > 0
+    real = (quoted > 0) & ~unquoted((quoted > 0) & (moves == 0))
+    return pairs, moves * real, real
 
 
 def _with_profiles(data: Curves | Prices, is_log: np.ndarray, months: int) -> CurveLayer:

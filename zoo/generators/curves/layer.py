@@ -75,7 +75,7 @@ class CurveLayer:
     xp: Namespace = np
 
     def parts(self, strip: Strip) -> tuple[Array, Array]:
-        """Returns moves `[B, days, assets, parts]` in the profiles' units, and 1 for those known."""
+        """Returns moves `[B, days, assets, parts]` in the profiles' units, and 1 where known."""
         xp, (moves, quoted) = self.xp, strip.moves(self.is_log, self.xp)
         days = strip.days_left[:, None] + np.arange(moves.shape[1], dtype="i")[::-1, None, None]
         outright, spread = self._profiles(days, strip.month[:, None])

@@ -21,8 +21,9 @@ def shape_of(config: GeneratorConfig, curves: Curves) -> dict[str, Any]:
     kinds, assets = list(config.returns or return_kinds(curves)), len(curves.assets)
     if len(kinds) not in (1, assets):
         raise UserError(f"`returns` takes one value, or one for each of {assets} assets.")
-    longest = np.flatnonzero(np.isfinite(curves.prices).any(axis=(0, 1)))[-1] + 1
-    return {"months": config.months or int(longest), "returns": kinds * (assets // len(kinds))}
+    # The whole file's longest curve, so that a model can start from its test dates too.
+    months = config.months or curves.prices.shape[2]
+    return {"months": months, "returns": kinds * (assets // len(kinds))}
 
 
 def check_curves(config: GeneratorConfig, curves: Curves) -> None:

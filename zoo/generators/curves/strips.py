@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zoo.market.flat_stretches import unquoted
 from zoo.generators.windows import overlapping
 from zoo.market.curves import Curves
+from zoo.market.flat_stretches import unquoted
 from zoo.market.prices import Prices
 from zoo.pricing import Array, Namespace
 

@@ -50,8 +50,8 @@ def _checks(
             name, "outcomes inside the 90% band, %", covered, 90 - room, min(90 + room, 100)
         )
 
-    breaches = (scores["below_1_day"] | scores["above_99_day"]).sum(axis=0)
-    least = min(kupiec(int(count), dates, 0.02)[1] for count in breaches)
+    breaches = scores["below_1_day"].sum(axis=0) + scores["above_99_day"].sum(axis=0)
+    least = min(kupiec(round(count), dates, 0.02)[1] for count in breaches)
     measure = "Kupiec's p for the 1-day 99% VaR, long and short, worst asset"
     yield Check("VaR breaches", measure, least, low=_SIGNIFICANCE / assets)
 

@@ -37,3 +37,23 @@ def variogram_score(samples: np.ndarray, outcome: np.ndarray) -> np.ndarray:
     return np.square(np.sqrt(np.abs(outcome[..., first] - outcome[..., second])) - expected).mean(
         -1
     )
+
+
+def covered(ordered: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """Says whether each outcome is inside the 90% band."""
+    return (quantile(ordered, 0.05) <= outcome) & (outcome <= quantile(ordered, 0.95))
+
+
+def misses(ordered: np.ndarray, outcome: np.ndarray) -> dict[str, np.ndarray]:
+    """Judges the band at the last step, and the 99% VaR at the first and last, along axis 1."""
+    below, above = (
+        sign * (outcome[:, [0, -1]] - quantile(ordered[:, [0, -1]], level)) > 0
+        for sign, level in ((-1, 0.01), (1, 0.99))
+    )
+    return {
+        "coverage": covered(ordered[:, -1], outcome[:, -1]),
+        "below_1_day": below[:, 0],
+        "above_99_day": above[:, 0],
+        "below_1": below[:, 1],
+        "above_99": above[:, 1],
+    }

@@ -77,7 +77,7 @@ def score_in_sample(
     """
     card = GeneratorCard.of(model.card)
     training = training.select(card.assets)
-    kinds, horizon, length = return_kinds(model, training), card.horizon, card.history_length
+    kinds, horizon, length = return_kinds(card, training), card.horizon, card.history_length
     is_log, typical = np.array(kinds) == "log", training.levels.abs().mean().to_numpy()
     moves = training_moves(training, kinds, card.jump_filter)
     real = prices_from(overlapping(moves / np.where(is_log, 1, typical), horizon), 1.0, kinds)

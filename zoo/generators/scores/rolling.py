@@ -11,6 +11,7 @@ from zoo.cards import GeneratorCard
 from zoo.generators.sampling import draw_from_each, return_kinds
 from zoo.generators.scores import forecast
 from zoo.generators.scores.stylised import gaps_in_facts, stylised_facts
+from zoo.market.curves import Curves
 from zoo.market.prices import Prices
 from zoo.model import Model
 from zoo.stats.bootstrap import block_interval
@@ -22,7 +23,9 @@ _STYLISED_PATHS = 10_000
 _RECENT_ROWS = 20
 
 
-def origins_after(prices: Prices, last_seen: pd.Timestamp, *, steps: int, most: int) -> np.ndarray:
+def origins_after(
+    prices: Prices | Curves, last_seen: pd.Timestamp, *, steps: int, most: int
+) -> np.ndarray:
     """Returns evenly spaced rows whose next `steps` rows all lie after `last_seen`."""
     rows = np.arange(prices.dates.searchsorted(last_seen, side="right") - 1, len(prices) - steps)
     return rows[:: max(1, -(-len(rows) // most))]
@@ -69,7 +72,7 @@ def score_origins(
     """
     card = GeneratorCard.of(model.card)
     prices, length = prices.select(card.assets), card.history_length
-    kinds, steps = return_kinds(model, prices), steps or card.horizon
+    kinds, steps = return_kinds(card, prices), steps or card.horizon
     origins = origins[origins >= length - 1]
     windows = prices.windows(origins, past=length, future=steps, kinds=kinds)
     first = length - 1 if card.mends_history else 0
@@ -78,7 +81,7 @@ def score_origins(
     if len(origins) < 2:
         return None
     measure = Yardstick(prices, kinds)
-    real, fan_rows = measure(windows[:, length - 1 :]), _fan_rows(origins, steps)
+    real, shown = measure(windows[:, length - 1 :]), fan_rows(origins, steps)
     scores, kept, fans = [], [], []
     for rows, paths in draw_from_each(
         model, {"history": windows[:, :length]}, num_paths=num_paths, num_steps=steps, seed=seed
@@ -92,13 +95,9 @@ def score_origins(
         fans += [
             _fan(prices.dates[origins[row] :][: steps + 1], windows[row, length - 1 :], drawn)
             for row, drawn in enumerate(paths, rows.start)
-            if row in fan_rows
+            if row in shown
         ]
     daily, generated = np.diff(real, axis=1, prepend=0), np.concatenate(kept)
-    periods = {
-        "all": np.arange(len(origins)),
-        "wildest quarter": _wildest(prices, measure, origins),
-    }
     return {
         "steps": steps,
         "paths": num_paths,
@@ -109,11 +108,7 @@ def score_origins(
         "by_origin": {name: np.concatenate([s[name] for s in scores]) for name in scores[0]},
         "real": stylised_facts(daily),
         "generated": stylised_facts(generated.reshape(-1, *daily.shape[1:])),
-        "periods": {
-            name: {"rows": rows, "days": len(np.unique(origins[rows, None] + np.arange(steps)))}
-            | gaps_in_facts(generated[rows], daily[rows])
-            for name, rows in periods.items()
-        },
+        "periods": periods(prices, kinds, origins, generated, daily),
         "fans": fans,
     }
 
@@ -146,32 +141,39 @@ def _scores(samples: np.ndarray, real: np.ndarray) -> dict[str, np.ndarray]:
         "crps": forecast.crps(ordered, real).mean(axis=1),
         "energy": forecast.energy_score(last, outcome),
         "variogram": forecast.variogram_score(joint, real[:, dates].reshape(len(real), -1)),
-        "coverage": _covered(ordered[:, -1], outcome),
-        "spread_coverage": _covered(spreads, outcome[:, first] - outcome[:, second]),
-        "below_1_day": real[:, 0] < forecast.quantile(ordered[:, 0], 0.01),
-        "above_99_day": real[:, 0] > forecast.quantile(ordered[:, 0], 0.99),
-        "below_1": outcome < forecast.quantile(ordered[:, -1], 0.01),
-        "above_99": outcome > forecast.quantile(ordered[:, -1], 0.99),
+        **forecast.misses(ordered, real),
+        "spread_coverage": forecast.covered(spreads, outcome[:, first] - outcome[:, second]),
     }
 
 
-def _wildest(prices: Prices, measure: Yardstick, origins: np.ndarray) -> np.ndarray:
-    """Picks the quarter of the origins whose last month was the most volatile.
+def periods(
+    prices: Prices,
+    kinds: Sequence[str],
+    origins: np.ndarray,
+    generated: np.ndarray,
+    real: np.ndarray,
+) -> dict[str, dict[str, Any]]:
+    """Describes all origins, and the quarter of them whose last month was the most volatile.
 
-    Chosen by what came after, they would be dates that even a right model misses.
+    Chosen by what came after, those would be dates that even a right model misses.
+
+    Args:
+        generated: Daily moves, `[origins, paths, steps, series]`.
+        real: `[origins, steps, series]`.
     """
-    totals = (measure(np.stack([prices.previous, prices.levels], axis=1)))[:, 0]
-    recent = pd.DataFrame(np.abs(totals)).rolling(_RECENT_ROWS, min_periods=1).mean().iloc[origins]
+    moves = Yardstick(prices, kinds)(np.stack([prices.previous, prices.levels], axis=1))[:, 0]
+    recent = pd.DataFrame(np.abs(moves)).rolling(_RECENT_ROWS, min_periods=1).mean().iloc[origins]
     order = np.argsort((recent / recent.mean()).mean(axis=1).to_numpy(), kind="stable")
-    return np.sort(order[-max(1, len(origins) // 4) :])
+    chosen = {"all": order, "wildest quarter": order[-max(1, len(origins) // 4) :]}
+    days = origins[:, None] + np.arange(real.shape[1])
+    return {
+        name: {"rows": np.sort(rows), "days": len(np.unique(days[rows]))}
+        | gaps_in_facts(generated[rows], real[rows])
+        for name, rows in chosen.items()
+    }
 
 
-def _covered(ordered: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-    low, high = forecast.quantile(ordered, 0.05), forecast.quantile(ordered, 0.95)
-    return (low <= outcome) & (outcome <= high)
-
-
-def _fan_rows(origins: np.ndarray, steps: int) -> list[int]:
+def fan_rows(origins: np.ndarray, steps: int) -> list[int]:
     """Picks the latest origins whose windows do not overlap."""
     rows = [len(origins) - 1]
     for row in reversed(range(len(origins))):
