@@ -43,6 +43,24 @@ def test_errors_of_a_fixed_hedge():
     assert backtest(Fixed(generator={"train_end": "2020-02-28"}), prices).dates[0].month == 2
 
 
+def test_the_error_is_split_at_the_premium_that_knew_the_volatility():
+    dates = pd.bdate_range("2019-01-01", periods=300)
+    levels = pd.DataFrame({"gas": np.resize([1.0, 1.01], 300)}, dates)
+    scores = backtest(Fixed(units=0.0), Prices.from_levels(levels)).table().loc[HEDGER]
+    # Every option ends at its strike, so the whole 2% is kept, and moves of 1% were worth this.
+    known = 100 * 0.01 * (HORIZON / (2 * np.pi)) ** 0.5
+    parts = scores[["error", "from_hedge", "from_premium"]].tolist()
+    assert parts == pytest.approx([2, known, 2 - known], rel=0.01)
+
+
+def test_the_band_is_tuned_on_the_training_rows_alone():
+    hedger, prices = Fixed(risk="entropic", cost_rate=[0.02]), GBM.prices(1500)
+    result, short = (backtest(hedger, prices, last=last) for last in (None, "2020-03-31"))
+    tuned, textbook = (f"Whalley-Wilmott, {name}" for name in ("tuned", "blend"))
+    assert result.table().loc[tuned, "risk"] < result.table().loc[textbook, "risk"]
+    pd.testing.assert_series_equal(short.errors[tuned], result.errors[tuned][: len(short.dates)])
+
+
 def test_a_roll_is_no_gain_or_loss():
     plain = GBM.prices()
     jump = np.where(plain.dates >= "2020-03-02", 1.3, 1.0)[:, None]
@@ -138,7 +156,8 @@ def test_baselines_give_the_reference_figures():
             errors.append(backtest(hedger, prices, last=f"{year}-12-31").errors)
     pooled = pd.concat(errors).filter(like="Black-76")
     assert len(pooled) == 4 * 1593
-    np.testing.assert_allclose(pooled.pow(2).mean() ** 0.5, [1.722, 1.407, 1.421, 1.263], atol=2e-3)
+    published = [1.722, 1.407, 1.421, 1.263, 1.218]
+    np.testing.assert_allclose(pooled.pow(2).mean() ** 0.5, published, atol=2e-3)
 
 
 def test_resampled_risks_are_the_draws_behind_the_interval_and_pair_up():

@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import norm
 
 from tests.hedging.markets import COVARIANCE, GBM, VOLATILITIES, Walk, contract_of, rms
-from zoo.hedging.baselines import ClosedForm, covariance_forecasts
+from zoo.hedging.baselines import ClosedForm
+from zoo.hedging.estimators import covariance_forecasts
 from zoo.hedging.ledger import Sales
 from zoo.pricing import formulas
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from zoo.cards import HedgerCard
-from zoo.hedging.baselines import ClosedForm, covariance_forecasts
 from zoo.hedging.config import OptionConfig
-from zoo.hedging.contract import Contract, per_instrument
-from zoo.hedging.history import clean_moves
+from zoo.hedging.contract import Contract
+from zoo.hedging.estimators import ABSOLUTE, BLEND
 from zoo.hedging.ledger import Outcome, Sales
 from zoo.hedging.periods import Date, NoOptionFits, option_life, sale_rows, seen_until
+from zoo.hedging.replay import Replay, sell
 from zoo.hedging.requests import ask, readable
-from zoo.hedging.results import HEDGER, NO_HEDGE, Backtest
+from zoo.hedging.results import HEDGER, NO_HEDGE, Backtest, measured_risk
 from zoo.hedging.scenarios import draw_scenarios
 from zoo.market.checks import check_data
 from zoo.market.prices import Prices
@@ -22,6 +22,9 @@ from zoo.model import Model
 # The fewest moves that the baselines' volatilities are fitted to.
 FEWEST_MOVES = 20
 AT_THE_MONEY = OptionConfig()
+# Multiples of the textbook's band that are tried, and on how many options at most.
+WIDTHS = 2 ** np.arange(-4, 2.5, 0.5)
+TUNING_OPTIONS = 1000
 
 
 def backtest(
@@ -45,51 +48,45 @@ def backtest(
     if training_rows <= FEWEST_MOVES:
         training_rows = FEWEST_MOVES + 1
         origins = origins[origins >= training_rows]
-    length = card.history_length
-    windows = prices.windows(origins, past=length, future=days, kinds=contract.returns)
-    priced = (windows[:, length - 1 :, contract.is_log] > 0).all((1, 2))
-    if not priced.any():
-        raise NoOptionFits(
-            "No option is left to test: the period is too short, or an asset with log returns is "
-            "not above zero in it. Give more rows, or train with `returns=difference`."
-        )
-    origins, windows = origins[priced], windows[priced]
-    sales = sell(contract, windows[:, length - 1 :], option)
-    outcomes = {HEDGER: run_hedger(hedger, sales, windows[:, :length])}
-
-    moves, rows = clean_moves(prices, contract.returns), origins[:, None] + np.arange(days)
-    forecasts = covariance_forecasts(moves, moves[: training_rows - 1])
-    for name, covariance in forecasts.items():
-        outcomes[f"{contract.formula}, {name}"] = ClosedForm(sales, covariance[rows]).delta()
+    option = dataclasses.replace(option, days=days)
+    replay = Replay(contract, option, prices, card.history_length, training_rows)
+    sold = replay.sell_on(origins)
+    sales, formulas = sold.sales, sold.formulas
+    outcomes = {HEDGER: run_hedger(hedger, sales, sold.histories)}
+    outcomes |= {f"{contract.formula}, {name}": one.delta() for name, one in formulas.items()}
     if contract.has_costs:
-        blend = ClosedForm(sales, forecasts["blend"][rows])
-        outcomes["Whalley-Wilmott, blend"] = blend.whalley_wilmott(card.risk_aversion)
-    common_premium = outcomes[f"{contract.formula}, blend"].premium
+        aversion, width = card.risk_aversion, _best_width(card, replay)
+        outcomes[f"Whalley-Wilmott, {BLEND}"] = formulas[BLEND].whalley_wilmott(aversion)
+        outcomes["Whalley-Wilmott, tuned"] = formulas[ABSOLUTE].whalley_wilmott(aversion, width)
+    common_premium = formulas[BLEND].premium
     outcomes[NO_HEDGE] = sales.follow(common_premium, lambda _, position: position)
     return Backtest(
         card=card,
-        option=dataclasses.replace(option, days=days),
-        dates=prices.dates[origins],
+        option=option,
+        dates=prices.dates[sold.rows],
         calendar=prices.dates,
-        in_sample=seen is not None and prices.dates[origins[0] + 1] <= seen,
-        skipped=int((~priced).sum()),
+        in_sample=seen is not None and prices.dates[sold.rows[0] + 1] <= seen,
+        skipped=len(origins) - len(sold.rows),
         strikes=sales.strikes,
         notionals=sales.notionals,
         common_premium=common_premium,
+        hindsight_premium=sold.hindsight_premium(),
         outcomes=outcomes,
     )
 
 
-def sell(contract: Contract, paths: np.ndarray, option: OptionConfig) -> Sales:
-    """Writes one option at the start of each of `[paths, days + 1, assets]`."""
-    paths = np.array(paths, float)
-    strikes = contract.option().level(paths[:, 0])
-    if option.strike is None:
-        strikes += (option.moneyness - 1) * contract.notional(paths[:, 0])
-    else:
-        strikes[:] = option.strike
-    lots = per_instrument("lot_size", option.lot_size, contract.instruments)
-    return Sales(contract, paths, strikes, tuple(lot / option.quantity for lot in lots))
+def _best_width(card: HedgerCard, replay: Replay) -> float:
+    """Returns the band's width with the least risk on the training rows, or the textbook's."""
+    first = max(FEWEST_MOVES, replay.history_length - 1)
+    rows = np.arange(first, replay.training_rows - replay.option.days)
+    try:
+        sold = replay.sell_on(rows[:: 1 + len(rows) // TUNING_OPTIONS])
+    except NoOptionFits:
+        return 1.0
+    formula = sold.formulas[ABSOLUTE]
+    errors = [formula.whalley_wilmott(card.risk_aversion, width).error for width in WIDTHS]
+    risks = measured_risk(card, 100 * np.transpose(errors / sold.sales.notionals))
+    return WIDTHS[risks.argmin()]
 
 
 def run_hedger(hedger: Model, sales: Sales, histories: np.ndarray) -> Outcome:

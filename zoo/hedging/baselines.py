@@ -4,40 +4,11 @@ import dataclasses
 import functools
 
 import numpy as np
-import pandas as pd
 
 from zoo.hedging.ledger import Outcome, Sales
 from zoo.instruments import Market
 from zoo.instruments.options import BACHELIER
 from zoo.pricing.formulas import TINY, slopes, whalley_wilmott
-from zoo.stats.volatility import fit_garch, garch_variance
-
-EWMA_DECAY = 0.94
-TRAILING_DAYS = 252
-
-
-def covariance_forecasts(moves: np.ndarray, training: np.ndarray) -> dict[str, np.ndarray]:
-    """Returns, by name, the covariance of the next move on each date: `[moves + 1, d, d]`.
-
-    `training` holds the moves that the constant covariance and GARCH are fitted to.
-    """
-    count = moves.shape[1]
-    constant = training.T @ training / len(training)
-    variances = np.diag(constant)
-    first, second = np.indices((count, count)).reshape(2, -1)
-    products = pd.DataFrame(moves[:, first] * moves[:, second])
-    from_training = pd.DataFrame(np.vstack([constant.ravel(), products]))
-    ewma = from_training.ewm(alpha=1 - EWMA_DECAY, adjust=False).mean().to_numpy()
-    ewma = ewma.reshape(-1, count, count)
-    trailing = products.rolling(TRAILING_DAYS, min_periods=1).mean().to_numpy()
-    trailing = np.concatenate([constant[None], trailing.reshape(-1, count, count)])
-    scales = np.sqrt(garch_variance(moves, fit_garch(training), variances) / variances)
-    return {
-        "training": np.broadcast_to(constant, ewma.shape),
-        "EWMA": ewma,
-        "GARCH": scales[:, :, None] * constant * scales[:, None, :],
-        "blend": (constant + ewma + trailing) / 3,
-    }
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,30 +23,40 @@ class ClosedForm:
     sales: Sales
     covariance: np.ndarray
 
+    @property
+    def premium(self) -> np.ndarray:
+        return self._values(self._market.prices)[:, 0]
+
     def delta(self) -> Outcome:
         """Holds the formula's delta, and for an asset that is not traded its regression beta."""
         return self._within(0.0)
 
-    def whalley_wilmott(self, aversion: float) -> Outcome:
-        """Trades only to the edge of a band around the delta. `aversion` is per unit of notional.
+    def whalley_wilmott(self, aversion: float, width: float = 1.0) -> Outcome:
+        """Trades only to the edge of a band around the delta, `width` times the textbook's.
 
-        With several assets, gamma squared is the variance of the target over the instrument's.
+        `aversion` is per unit of notional.
         """
-        contract, prices = self.sales.contract, self._market.prices
-        gammas = slopes(self._deltas, prices, self._bumps) @ self._betas
-        targets = np.einsum("...ai,...ab,...bi->...i", gammas, self._price_covariance, gammas)
-        own = np.einsum("...aa->...a", self._price_covariance)[..., contract.traded]
-        gamma = np.sqrt(np.maximum(targets, 0) / (own + TINY**2))
+        costs = self.sales.contract.unit_costs(self._market.prices)
         per_money = aversion / self.sales.notionals[:, None, None]
-        return self._within(whalley_wilmott(contract.unit_costs(prices), gamma, per_money))
+        return self._within(width * whalley_wilmott(costs, self._gamma, per_money))
 
     def _within(self, width: np.ndarray | float) -> Outcome:
-        prices = self._market.prices
-        hedges = np.einsum("...a,...ai->...i", self._deltas(prices), self._betas)
-        lower, upper = hedges - width, hedges + width
+        lower, upper = self._hedges - width, self._hedges + width
         return self.sales.follow(
-            self._values(prices)[:, 0], lambda day, held: held.clip(lower[:, day], upper[:, day])
+            self.premium, lambda day, held: held.clip(lower[:, day], upper[:, day])
         )
+
+    @functools.cached_property
+    def _hedges(self) -> np.ndarray:
+        return np.einsum("...a,...ai->...i", self._deltas(self._market.prices), self._betas)
+
+    @functools.cached_property
+    def _gamma(self) -> np.ndarray:
+        """With several assets, its square is the variance of the target over the instrument's."""
+        gammas = slopes(self._deltas, self._market.prices, self._bumps) @ self._betas
+        targets = np.einsum("...ai,...ab,...bi->...i", gammas, self._price_covariance, gammas)
+        own = np.einsum("...aa->...a", self._price_covariance)[..., self.sales.contract.traded]
+        return np.sqrt(np.maximum(targets, 0) / (own + TINY**2))
 
     def _values(self, prices: np.ndarray) -> np.ndarray:
         option = self.sales.contract.option(self.sales.strikes[:, None])

@@ -14,6 +14,7 @@ from zoo.instruments import Forward
 from zoo.instruments.options import PAYOFFS, BaseOption, option_named
 from zoo.market.prices import Prices
 from zoo.pricing import Array, Namespace
+from zoo.pricing.formulas import TINY
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,6 +104,11 @@ class Contract:
     def move_units(self, prices: Array, xp: Namespace = np) -> Array:
         """Returns the price change that a move of 1 stands for: the price, for a `log` asset."""
         return xp.abs(prices) if self.is_log.all() else xp.where(self.is_log, xp.abs(prices), 1.0)
+
+    def loadings(self, prices: np.ndarray) -> np.ndarray:
+        """Returns each asset's share in a move of the underlying. The largest is 1 or -1."""
+        values = self.legs * self.move_units(prices)
+        return values / np.maximum(np.abs(values).max(-1, keepdims=True), TINY)
 
     def notional(self, prices: np.ndarray) -> np.ndarray:
         """Returns the value of the largest leg, which errors and aversion are measured against."""

@@ -17,7 +17,7 @@ from zoo.stats.risk import entropic_risk, expected_shortfall
 
 HEDGER = "Deep hedger"
 NO_HEDGE = "No hedge"
-SCORES = ("error", "mean", "cvar", "cost", "turnover", "risk")
+SCORES = ("error", "mean", "cvar", "cost", "turnover", "risk", "from_premium", "from_hedge")
 # With fewer lives than this end to end, a block bootstrap has nothing to resample.
 FEWEST_LIVES = 4
 
@@ -31,6 +31,7 @@ class Backtest:
         in_sample: Whether the hedger or its generator trained on any of the moves.
         skipped: Options left out because an asset with log returns was not above zero.
         common_premium: The closed form's price at the blended volatility.
+        hindsight_premium: Its price at the volatility that each option's life then had.
         outcomes: By method, the deep hedger first, in the money of the prices.
     """
 
@@ -43,6 +44,7 @@ class Backtest:
     strikes: np.ndarray
     notionals: np.ndarray
     common_premium: np.ndarray
+    hindsight_premium: np.ndarray
     outcomes: dict[str, Outcome]
 
     @property
@@ -72,6 +74,8 @@ class Backtest:
         `error` is the root mean square error, `mean` its mean and `cvar` its tail loss, all at
         the method's own premium. `risk` is the measure that the hedger minimised. For CVaR and
         entropic risk it is taken at the common premium, or charging more would look like skill.
+        Each option's error is the premium less the hindsight premium, plus the error left at that
+        premium. `from_premium` and `from_hedge` are the root mean squares of the two.
         """
         return pd.DataFrame(self._scores(self._percentages())[:-1].T, list(self.outcomes), SCORES)
 
@@ -94,7 +98,7 @@ class Backtest:
             method: {
                 **dict(zip(names, scores[:, column], strict=True)),
                 "intervals": dict(zip(names, bounds[..., column].T, strict=True)),
-                "money_error": np.sqrt(np.mean(np.square(outcome.error))),
+                "money_error": _rms(outcome.error),
                 "errors": values[:, 0, column].round(3),
             }
             for column, (method, outcome) in enumerate(self.outcomes.items())
@@ -119,24 +123,39 @@ class Backtest:
         return block_draws(self._scores, values, block=min(2 * days, len(values) // FEWEST_LIVES))
 
     def _percentages(self) -> np.ndarray:
-        """Returns `[options, 4, methods]`: errors at both premiums, costs and turnover."""
+        """Returns `[options, 5, methods]`: errors at the three premiums, costs and turnover."""
+        common, hindsight = self.common_premium, self.hindsight_premium
         amounts = [
-            [outcome.error, self.common_premium + outcome.pnl, outcome.costs, outcome.turnover]
-            for outcome in self.outcomes.values()
+            [one.error, common + one.pnl, hindsight + one.pnl, one.costs, one.turnover]
+            for one in self.outcomes.values()
         ]
         return 100 * np.transpose(amounts) / self.notionals[:, None, None]
 
     def _scores(self, values: np.ndarray) -> np.ndarray:
         """Returns `SCORES` and then the gap, each for all methods."""
-        errors, at_common_premium, costs, turnover = values.swapaxes(0, 1)
-        level, measure = self.card.cvar_level, self.card.risk
-        risk = error = np.sqrt(np.mean(np.square(errors), 0))
-        if measure == "cvar":
-            risk = expected_shortfall(at_common_premium, level)
-        elif measure == "entropic":
-            risk = entropic_risk(at_common_premium, self.card.risk_aversion / 100)
-        tail, gap = expected_shortfall(errors, level), risk[0] - risk
-        return np.array([error, errors.mean(0), tail, costs.mean(0), turnover.mean(0), risk, gap])
+        errors, at_common_premium, from_hedge, costs, turnover = values.swapaxes(0, 1)
+        card = self.card
+        risk = measured_risk(card, errors if card.risk == "variance" else at_common_premium)
+        return np.array(
+            [
+                *(_rms(errors), errors.mean(0), expected_shortfall(errors, card.cvar_level)),
+                *(costs.mean(0), turnover.mean(0), risk),
+                *(_rms(errors - from_hedge), _rms(from_hedge), risk[0] - risk),
+            ]
+        )
+
+
+def measured_risk(card: HedgerCard, errors: np.ndarray) -> np.ndarray:
+    """Returns what the hedger minimises, of errors in % of the notional along the first axis."""
+    if card.risk == "cvar":
+        return expected_shortfall(errors, card.cvar_level)
+    if card.risk == "entropic":
+        return entropic_risk(errors, card.risk_aversion / 100)
+    return _rms(errors)
+
+
+def _rms(values: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.mean(np.square(values), 0))
 
 
 def hedging_metrics(card: Mapping[str, Any], backtests: Iterable[Backtest]) -> dict[str, Any]:

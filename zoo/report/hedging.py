@@ -13,6 +13,7 @@ from zoo.report.parts import Plot, Section, Table
 
 Values = Mapping[str, Any]
 TITLE = "Does the deep hedger beat the closed form?"
+_PARTS = {"From premium": "from_premium", "From hedge": "from_hedge"}
 
 
 def section(metrics: Values) -> Section:
@@ -110,6 +111,8 @@ def _table(name: str, terms: Values, summary: Values) -> Table:
                 "Method": method,
                 "Error": scores["error"],
                 "Error interval": interval(scores, "error"),
+                # Results saved by release 0.1.1 lack the two parts.
+                **{title: scores[key] for title, key in _PARTS.items() if key in scores},
                 "In money": scores["money_error"],
                 "Mean": scores["mean"],
                 "CVaR": scores["cvar"],
@@ -126,14 +129,15 @@ def _table(name: str, terms: Values, summary: Values) -> Table:
         "Error is the root mean square replication error at each method's own premium (also given "
         f"in the money of the prices), and CVaR the mean of its worst "
         f"{100 * (1 - terms['cvar_level']):g}%. Gap is the deep hedger's {measure(terms)} less "
-        "the method's: below zero, the deep hedger is better."
+        "the method's: below zero, the deep hedger is better. From hedge is the error left at a "
+        "premium that knew the coming volatility, and From premium the distance to that premium."
     )
     return Table(name, caption, pd.DataFrame(rows))
 
 
 def _gaps(terms: Values, summary: Values) -> Plot:
     methods = {k: v for k, v in summary["methods"].items() if k not in (HEDGER, NO_HEDGE)}
-    figure, (panel,) = panels(height=2.2)
+    figure, (panel,) = panels(height=1 + 0.3 * len(methods))
     bounds = np.array([scores["intervals"]["gap"] for scores in methods.values()], float)
     panel.hlines(list(methods), *bounds.T, color=COLOURS[0])
     panel.plot([scores["gap"] for scores in methods.values()], list(methods), "o")
