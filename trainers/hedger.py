@@ -116,6 +116,8 @@ def main(
 ) -> None:
     if config.risk != "entropic" and not any(config.cost_rate):
         cli.refuse_flags(["risk_aversion"], "it is for --risk=entropic, or a band under costs")
+    if data.curves:
+        raise UserError("A hedger takes --data, not --curves. Give it one series an asset.")
     generator_dir: str | Path = source.generator
     if generator_dir:
         if source.returns:
