@@ -119,10 +119,16 @@ def test_ranks_or_expiries_in_a_long_table_need_a_calendar():
 def test_a_file_a_contract(tmp_path):
     for name, prices in by_contract().items():
         bars = pd.DataFrame({"Open": prices + 1, "Close": prices}).dropna()
-        saved(tmp_path, bars, f"{name}_history.csv")
+        saved(tmp_path, bars, f"vendor_{name}_history.csv")
     write(tmp_path, "", ".hidden")
     curves = assert_reads(tmp_path)
     assert len(curves.notes) < 5
+
+
+def test_a_file_a_year_or_a_day(tmp_path):
+    wide = by_contract(str)
+    parts = {"2020": wide[:"2020"], "2021": wide["2021":].iloc[:-1], "2021-02-10": wide.tail(1)}
+    assert_reads([saved(tmp_path, part, f"gas_{name}.csv") for name, part in parts.items()])
 
 
 def test_several_commodities_in_any_layout(tmp_path):
@@ -262,6 +268,7 @@ FAULTS = {
         pd.DataFrame({"gas": [1, 2], "oil": [3, 4]}, DEMO.dates[:2]),
         "no prices of monthly",
     ),
+    "constant": (GAS.assign(price=5), "does not move on most days"),
     "weekly": (GAS[GAS.date.dt.day_of_week == 2], "not daily"),
     "a hole": (GAS[GAS.date.dt.month != 10], "missing before 2020-11-02"),
 }

@@ -64,7 +64,9 @@ def with_gaps(prices, rule):
     return prices + 4 * (calendar_rolls(prices.index, rule).cumsum() % 2).to_numpy()
 
 
-@pytest.mark.parametrize("rule", ["monthly", "quarterly", "yearly", "nymex_ng", "ice_nbp"])
+@pytest.mark.parametrize(
+    "rule", ["monthly", "quarterly", "yearly", "nymex_ng", "nymex_cl", "ice_nbp"]
+)
 def test_jumps_like_rolls_stop_the_read_until_a_rule_explains_them(rule):
     clean = walk(1_600)
     gas = with_gaps(clean, rule)

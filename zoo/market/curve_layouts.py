@@ -180,7 +180,8 @@ def _long(
     symbols = [rest.text(column) for column in rest.with_role("asset")]
     symbol = next((text.iloc[0] for text in symbols if text.nunique() == 1), "")
     for listing in listings:
-        name = symbol if symbol and len(listings) == 1 else original(listing.name)
+        name = symbol if symbol and len(listings) == 1 else listing.name
+        name = _undated(original(name)) if name == table.grid.stem else name
         is_named = len(listings) > 1 or bool(symbols)
         yield dataclasses.replace(listing, name=name), contracts if columns else "", is_named
 
@@ -195,13 +196,22 @@ def _wide(table: DatedTable, picks: Sequence[str], is_wide: bool) -> Iterator[_F
     listings = layouts.find_listings(table, picks, ())
     stem = original(table.grid.stem)
     for listing in listings:
-        label, asset = listing.name, stem
+        label, asset = listing.name, _undated(stem)
         if len(listings) == 1 and not is_wide:
             # A download has more in its name, as ngh21_price-history.csv has.
-            spellings = [original(label), stem, *re.split(r"[_ ]", stem)]
-            label = next((name for name in spellings if parse_contract(name)), spellings[0])
+            words = [word for word in re.split(r"[_ ]", stem) if len(word) > 3]
+            spellings = [*([] if label == table.grid.stem else [label]), *words, stem]
+            codes = {name: code for name in spellings if (code := parse_contract(name))}
+            label = max(codes, key=lambda name: bool(codes[name].asset), default=original(label))
             asset = "curve"
         yield dataclasses.replace(listing, name=asset), label, False
+
+
+def _undated(stem: str) -> str:
+    """Names the asset of files that hold a year or a day each, such as ttf_2021-02-10.csv."""
+    return (
+        re.sub(r"(?<=\w)[-_ ]*(?:19|20)\d\d[-_\d]*$", "", stem) if stem[:1].isalpha() else "curve"
+    )
 
 
 def _without(table: DatedTable, columns: Sequence[int]) -> DatedTable:

@@ -111,6 +111,8 @@ def _without_fillers(
             f"{name!r} has no date with two contracts, so it is no curve. Read one series with "
             "`data`, or choose other `columns`."
         )
+    if len(copies) > len(runs) / 2:
+        raise UserError(f"{name!r} does not move on most days. Give daily prices.")
     return quotes[~quotes.date.isin(copies)]
 
 

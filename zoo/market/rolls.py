@@ -18,6 +18,8 @@ RULES = (*EXCHANGES, *_MONTHS_A_PERIOD, "none")
 _EVIDENCE = 11
 # Markets also move more at the turn of a month, so there a mild excess needs far more evidence.
 _MILD_EXCESS, _EVIDENCE_AT_THE_TURN = 2.4, 24
+# A rule is suggested if its roll days hold this share of what made that row stand out.
+_EXPLAINED = 0.8
 # Nearby contracts, such as a front and a second month, cannot last this many rows without a roll.
 _ROWS_OF_A_CURVE = 70
 
@@ -148,15 +150,18 @@ def roll_jumps(moves: pd.Series) -> tuple[str, str] | None:
             for place, evidence in enumerate(counts * (excess - 1 - np.log(excess))):
                 is_mild_turn = place == 0 and excess[place] < _MILD_EXCESS
                 if evidence > (_EVIDENCE_AT_THE_TURN if is_mild_turn else _EVIDENCE):
-                    found.append((evidence, rule, side, place))
+                    found.append((evidence, rule, side, place, sums[place] - counts[place]))
     if not found:
         return None
-    _, rule, side, place = max(found)
-    fitting = {(rule, "left", 0): rule, ("monthly", "right", 0): "ice_nbp"}
-    fitting["monthly", "right", 1] = "nymex_ng"
+    _, rule, side, place, total = max(found)
+    fits = {
+        other: surprise[known & calendar_rolls(moves.index, other).to_numpy()] - 1
+        for other in (rule, *EXCHANGES)
+    }
+    best = max(fits, key=lambda other: fits[other].sum() / np.sqrt(len(fits[other]) + 1))
     end = "start" if side == "left" else "end"
     words = f"on row {place + 1} from the {end} of each {rule.removesuffix('ly')}"
-    return words, fitting.get((rule, side, place), "")
+    return words, best if fits[best].sum() > _EXPLAINED * total else ""
 
 
 def _contract_rolls(name: str, contracts: pd.Series) -> pd.Series:

@@ -117,7 +117,12 @@ def _date_columns(grid: Grid, vocabulary: Vocabulary) -> dict[int, tuple[str, pd
             "date such as 2020-01-31 or 31 Jan 2020 in one column and the values in others."
         )
     if len(found) > 2 and counts[max(found)] == 1:
-        raise UserError(f"{grid.label}: the dates run along a row. Transpose it, to a row a day.")
+        # One day's row, below a header of months.
+        found = {c: own for c, own in found.items() if vocabulary.role(own[0]) == "date"}
+        if not found:
+            raise UserError(
+                f"{grid.label}: the dates run along a row. Transpose it, to a row a day."
+            )
     return found
 
 
