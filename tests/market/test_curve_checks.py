@@ -42,9 +42,15 @@ def test_a_misprint_in_one_contract_is_named(row, rank, factor):
     check_data(CARD | {"assets": ["gas"]}, curves)
 
 
-def test_a_misprint_with_no_price_the_day_before_is_named():
-    with pytest.raises(UserError, match="with other months at"):
-        check_misprints(changed((-1, 0, 9), 10, changed((-2, 0, 9), np.nan)))
+@pytest.mark.parametrize("factor", [10, 0.1])
+def test_a_misprint_with_no_price_the_day_before_is_named(factor):
+    with pytest.raises(UserError, match="beside a month at"):
+        check_misprints(changed((-1, 0, 9), factor, changed((-2, 0, 9), np.nan)))
+
+
+def test_months_of_scarcity_are_no_misprints():
+    today = CLEAN.between(CLEAN.dates[-1], None)
+    check_misprints(changed((0, 1, [7, 8]), [4, 7], today))
 
 
 def test_a_front_month_falls_through_zero_only_in_its_last_days():

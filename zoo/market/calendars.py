@@ -1,6 +1,7 @@
 """The exchanges' rules for the last trading day of a monthly contract."""
 
 import functools
+from collections.abc import Callable
 
 import holidays
 import numpy as np
@@ -28,7 +29,7 @@ def expiries(rule: str, deliveries: np.ndarray) -> np.ndarray:
     if rule in ("nymex_ng", "nymex_cl"):
         shut = np.append(shut, _NYMEX_SHUT)
     start, month_before = months.astype("M8[D]"), (months - 1).astype("M8[D]")
-    step = functools.partial(np.busday_offset, holidays=shut)
+    step: Callable[..., np.ndarray] = functools.partial(np.busday_offset, holidays=shut)
     if rule == "nymex_cl":
         return step(month_before + 24, -3, "backward")
     if rule == "ice_brent":

@@ -38,7 +38,7 @@ def read_curve_quotes(
     The columns are `asset`, `date`, `price`, whichever are known of `delivery` (a period's
     ordinal), `rank` and `expiry`, and `table`, `row` and `repeats` for the quote's origin.
     """
-    parts, origins = [], []
+    parts, origins = [], list[str]()
     for source in sources:
         own = hints.for_source("curves", source)
         for table in read_tables(source, own, OF_CURVES, notes):

@@ -79,9 +79,11 @@ def _in_curves(curves: Curves, counts: np.ndarray) -> str | None:
         crosses = values[..., 0] * previous[..., 0] < 0
         is_alone[..., 0] &= crosses & (strips.days_left[..., 0] > _LAST_DAYS)
         found |= is_alone
-    # A price with none the day before is held against the middle of its curve.
-    middle = np.ma.median(np.ma.masked_invalid(values), -1, keepdims=True).filled(np.nan)
-    found |= np.isnan(previous) & (values > 0) & (middle > 0) & _leaps(values, middle)
+    # A price with none the day before is held against the two months on either side.
+    padded = np.pad(values, [(0, 0), (0, 0), (2, 2)], constant_values=np.nan)
+    near = [padded[..., start : start + values.shape[2]] for start in (0, 1, 3, 4)]
+    nearest = np.clip(values, np.fmin.reduce(near), np.fmax.reduce(near))
+    found |= np.isnan(previous) & (values > 0) & (nearest > 0) & _leaps(values, nearest)
     for row, asset, rank in np.argwhere(found & counts[:, None, None]):
         at = row, asset, rank
         name, day = (
@@ -89,8 +91,7 @@ def _in_curves(curves: Curves, counts: np.ndarray) -> str | None:
             curves.dates[row],
         )
         if np.isnan(previous[at]):
-            others = f"other months at {middle[row, asset, 0]:g}"
-            return f"{name} is {values[at]:g} on {day:%Y-%m-%d}, with {others}"
+            return f"{name} is {values[at]:g} on {day:%Y-%m-%d}, beside a month at {nearest[at]:g}"
         return _move(name, values[at], previous[at], curves.dates, row)
     return None
 

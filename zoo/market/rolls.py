@@ -155,13 +155,13 @@ def roll_jumps(moves: pd.Series) -> tuple[str, str] | None:
         return None
     _, rule, side, place, total = max(found)
     fits = {
-        other: surprise[known & calendar_rolls(moves.index, other).to_numpy()] - 1
-        for other in (rule, *EXCHANGES)
+        other: np.nansum(surprise[calendar_rolls(moves.index, other)] - 1)
+        for other in ([rule] if (side, place) == ("left", 0) else EXCHANGES)
     }
-    best = max(fits, key=lambda other: fits[other].sum() / np.sqrt(len(fits[other]) + 1))
+    best = max(fits, key=fits.__getitem__)
     end = "start" if side == "left" else "end"
     words = f"on row {place + 1} from the {end} of each {rule.removesuffix('ly')}"
-    return words, best if fits[best].sum() > _EXPLAINED * total else ""
+    return words, best if fits[best] > _EXPLAINED * total else ""
 
 
 def _contract_rolls(name: str, contracts: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -229,7 +229,7 @@ def _typed(label: str, stem: str, cells: pd.DataFrame, header: pd.DataFrame) -> 
     return dataclasses.replace(grid, numbers=values, stamps=stamps)
 
 
-def _is_number(cell: object) -> bool:
+def _is_number(cell: Any) -> bool:
     kinds = int | float | np.integer | np.floating | decimal.Decimal
     return isinstance(cell, kinds) and type(cell) is not bool and abs(cell) < 1e300
 
