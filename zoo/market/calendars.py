@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import holidays
 import numpy as np
@@ -29,7 +30,7 @@ def expiries(rule: str, deliveries: np.ndarray) -> np.ndarray:
     if rule in ("nymex_ng", "nymex_cl"):
         shut = np.append(shut, _NYMEX_SHUT)
     start, month_before = months.astype("M8[D]"), (months - 1).astype("M8[D]")
-    step: Callable[..., np.ndarray] = functools.partial(np.busday_offset, holidays=shut)
+    step: Callable[..., Any] = functools.partial(np.busday_offset, holidays=shut)
     if rule == "nymex_cl":
         return step(month_before + 24, -3, "backward")
     if rule == "ice_brent":

@@ -230,7 +230,7 @@ def _typed(label: str, stem: str, cells: pd.DataFrame, header: pd.DataFrame) -> 
 
 
 def _is_number(cell: Any) -> bool:
-    kinds = int | float | np.integer | np.floating | decimal.Decimal
+    kinds: Any = int | float | np.integer | np.floating | decimal.Decimal
     return isinstance(cell, kinds) and type(cell) is not bool and abs(cell) < 1e300
 
 
