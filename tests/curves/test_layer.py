@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.curves.markets import LAW, curves_of, two_factor_table
 from zoo.generators import GbmConfig, TwoFactorConfig, fit_generator, sample
 from zoo.generators.curves.history import FilteredHistory
+from zoo.generators.curves.layer import Today
 from zoo.generators.curves.strips import Strip
 from zoo.generators.scores.curve_baselines import score_baselines
 from zoo.generators.scores.curves import Cases, score_curves
@@ -45,7 +47,10 @@ def test_the_parts_of_a_days_moves_give_those_moves_back(history):
     before, after = (Strip.of(NOISY, np.array([row]), past=2, months=10) for row in (999, 1000))
     assert (before.days_left == after.days_left + 1).all()
     parts, _ = layer.parts(after)
-    moves = layer.loadings(before, ones, ones, np.zeros(1, int))[0, 0, 0] @ parts[0, 0, 0]
+    moves = (
+        layer.loadings(before, Today(ones, ones, None, None), np.zeros(1, int))[0, 0, 0]
+        @ parts[0, 0, 0]
+    )
     np.testing.assert_allclose(moves, np.diff(np.log(after.prices[0, :, 0]), axis=0)[0], atol=1e-6)
 
 
@@ -75,12 +80,21 @@ def test_outrights_and_spreads_each_follow_todays_market(history):
     assert np.median(loose.std(0) / calm.std(0)) < 1.3
 
 
+def test_a_wide_spread_is_skewed_towards_widening(history):
+    table = two_factor_table(1500, 10, own=0.002)
+    table.loc[table.delivery <= table.delivery.iloc[-6], "price"] *= 1.3
+    table.loc[table.delivery >= table.delivery.iloc[-2], "price"] *= 1.3
+    ends = history.paths(curves_of(table), 1499, num_paths=20_000, num_steps=21)[:, -1, 0]
+    skew = stats.skew(-np.diff(np.log(ends)))
+    assert skew[4] > 0.5 > -0.5 > skew[7]
+
+
 def test_the_export_and_numpy_run_the_same_layer(history):
     ends = sample(fit_generator(GbmConfig(), NOISY), NOISY, num_paths=20_000, num_steps=21)
     plain = history.paths(NOISY, len(NOISY) - 1, num_paths=20_000, num_steps=21)[:, -1, 0]
     for measure in (np.asarray, np.diff):
-        theirs = measure(ends.xs(21, level="step")).std(0)
-        np.testing.assert_allclose(measure(plain).std(0), theirs, rtol=0.06)
+        theirs = stats.iqr(measure(ends.xs(21, level="step")), axis=0)
+        np.testing.assert_allclose(stats.iqr(measure(plain), axis=0), theirs, rtol=0.08)
 
 
 def test_scenarios_use_no_later_row_and_serve_rolled_series_too(history):

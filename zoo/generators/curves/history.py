@@ -36,43 +36,43 @@ class FilteredHistory:
 
     def tomorrows(self, data: Curves | Prices, rows: Sequence[int]) -> Iterator[np.ndarray]:
         """Yields for each row the next day's prices, `[days, ...]`, with each past day once."""
-        step = np.zeros(1, np.int32)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
-            piece = np.asarray(rows[first : first + _ROWS_AT_ONCE])
-            today, bases, colour, loadings = self._condition(data, piece, step)
-            colour = colour.reshape(*today.shape, -1)
-            for row, matrix in enumerate(loadings[0].swapaxes(0, 1) @ colour):
+            strip, prices, bases = self._start(
+                data, np.asarray(rows[first : first + _ROWS_AT_ONCE])
+            )
+            today = self.layer.today(strip)
+            loadings = self.layer.loadings(strip, today, np.zeros(1, np.int32))[0]
+            for row, matrix in enumerate(loadings @ today.colour.reshape(*prices.shape, -1)):
                 moves = np.tensordot(self.factors, matrix, (1, 2))
-                yield self._prices(moves, today[row], bases[row])
+                yield self._prices(moves, prices[row], bases[row])
 
     def paths(
         self, data: Curves | Prices, row: int, *, num_paths: int, num_steps: int, seed: int = 0
     ) -> np.ndarray:
         """Returns `[paths, steps + 1, ...]` from resampled days. Step 0 is the row's price."""
-        step, random = np.arange(num_steps, dtype=np.int32), np.random.default_rng(seed % 2**64)
-        today, bases, colour, loadings = self._condition(data, np.array([row]), step)
+        random = np.random.default_rng(seed % 2**64)
+        strip, prices, bases = self._start(data, np.array([row]))
         # Each day is drawn as often as any other, give or take one.
         days = np.resize(random.permutation(len(self.factors)), (num_steps, num_paths))
-        factors = self.factors[random.permuted(days, axis=1)].swapaxes(1, 2)[:, :, None]
-        shape = (-(-num_steps // MONTH), len(data.assets), 1, self.months, num_paths)
-        errors = self.layer.errors(random.standard_normal(shape, np.float32), step)
-        moves = self.layer.moves(factors, colour, errors, loadings)[:, :, :, 0]
-        totals = np.cumulative_sum(moves, axis=0, include_initial=True)
-        return self._prices(np.moveaxis(totals, 3, 0), today[0], bases[0])
+        factors = self.factors[random.permuted(days, axis=1)].swapaxes(1, 2)[:, None]
+        noise = random.standard_normal((-(-num_steps // MONTH), *prices.shape, num_paths), "f")
+        moves = self.layer.moves(strip, self.layer.today(strip), factors, noise)[:, 0]
+        totals = np.insert(moves.cumsum(axis=0), 0, 0, axis=0)
+        return self._prices(np.moveaxis(totals, 3, 0), prices[0], bases[0])
 
-    def _condition(
-        self, data: Curves | Prices, rows: np.ndarray, step: np.ndarray
-    ) -> tuple[np.ndarray, ...]:
+    def _start(
+        self, data: Curves | Prices, rows: np.ndarray
+    ) -> tuple[Strip, np.ndarray, np.ndarray]:
+        """Returns the rows' strips, their exact prices, and what relative moves apply to."""
         strip = Strip.of(data, rows, past=HISTORY_LENGTH, months=self.months)
-        known = self.layer.today(strip)
-        sizes = known.market.lifted(np).forecast(), known.market.at_rest().forecast()
         if isinstance(data, Curves):
-            today = data.strips(rows, past=1, months=self.months).prices[:, 0]
-            bases = strip.bases(np)
-        else:
-            today = data.levels.to_numpy()[rows, :, None]
-            bases = np.abs(today)
-        return today, bases, self.layer.colour(known), self.layer.loadings(strip, *sizes, step)
+            return (
+                strip,
+                data.strips(rows, past=1, months=self.months).prices[:, 0],
+                strip.bases(np),
+            )
+        prices = data.levels.to_numpy()[rows, :, None]
+        return strip, prices, np.abs(prices)
 
     def _prices(self, totals: np.ndarray, today: np.ndarray, bases: np.ndarray) -> np.ndarray:
         growth = np.exp(totals.clip(-7, 7), dtype=float)

@@ -8,6 +8,7 @@ Arithmetic goes through a namespace `xp`: `numpy`, or `keras.ops` inside an expo
 """
 
 import dataclasses
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,19 +40,25 @@ MONTH = 21
 _COMMON_ERROR, _SPREAD_ERROR = 0.4, 0.2
 # Part of a spread's daily move is noise in the settlements, which does not add up.
 _LASTING = 0.9
+# A spread that widens grows wilder: by this much for each shock, once it is this many moves wide.
+_FEEDBACK, _WIDE = 0.1, 12.0
 RIDGE, _TINY = 1e-3, 1e-12
 
 
 class Today(NamedTuple):
-    """What is known of a strip's parts.
+    """What is known of a strip's parts, each `[B, assets, parts]` but the last.
 
     Attributes:
-        market: Each `[B, assets, parts]`, in the profiles' units.
-        products: Of recent surprises, for all pairs of all assets' parts, `[B, n, n]`.
+        volatility: Tomorrow's, in the profiles' units.
+        at_rest: The long run's.
+        lean: From -1 to 1: which way a shock widens a spread, and how wide that is already.
+        colour: The map from factors of variance 1 to all the parts' shocks, `[B, n, n]`.
     """
 
-    market: Market
-    products: Array
+    volatility: Array
+    at_rest: Array
+    lean: Array
+    colour: Array
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,33 +116,31 @@ class CurveLayer:
             size(HALF_LIVES[0], medium), medium, slow, year, usual_size(year, xp), *signed
         )
 
-    def today(self, strip: Strip) -> Today:
+    def today(self, strip: Strip, forecast: Callable[[Market], Array] = Market.forecast) -> Today:
         xp, (parts, known) = self.xp, self.parts(strip)
         market = self.remember(parts, known)
         recent = _flat(surprise(parts, market.medium[:, None], market.year[:, None], xp), xp)
-        weights = _weights(_CORRELATION_HALF_LIFE, parts.shape[1])[:, None]
-        return Today(market, xp.matmul(xp.swapaxes(recent * weights, 1, 2), recent))
+        values, usable = (each[:, -1] for each in strip.values(self.is_log, xp))
+        gaps = xp.where(usable[..., :-1] & usable[..., 1:], values[..., :-1] - values[..., 1:], 0.0)
+        lean = xp.tanh(gaps / (_WIDE * self._profiles(strip.days_left, strip.month)[1]))
+        return Today(
+            forecast(market.lifted(xp)),
+            forecast(market.at_rest()),
+            xp.pad(lean, [[0, 0], [0, 0], [1, 0]]),
+            self._colour(recent),
+        )
 
-    def colour(self, today: Today) -> Array:
-        """Returns the map from factors of variance 1 to the parts' shocks, `[B, n, n]`."""
-        xp, identity = self.xp, np.eye(self.size.shape[0], dtype=np.float32)
-        blend = today.products + _TRAINED_DAYS * self.correlation
-        unit = xp.sum(blend * identity, -1, keepdims=True) ** -0.5
-        root = xp.linalg.cholesky(blend * unit * xp.swapaxes(unit, 1, 2) + RIDGE * identity)
-        return self.size[:, None] * xp.matmul(root, self.rotation)
-
-    def loadings(self, strip: Strip, volatility: Array, at_rest: Array, step: Array) -> Array:
-        """Returns what a shock moves each contract by: `[steps, assets, B, contracts, parts]`.
+    def loadings(self, strip: Strip, today: Today, step: Array) -> Array:
+        """Returns what a shock moves each contract by: `[steps, B, assets, contracts, parts]`.
 
         Args:
-            volatility: Of each part tomorrow, `[B, assets, parts]`.
-            at_rest: And in the long run.
             step: The steps' numbers, from 0.
         """
         xp, step, ranks = self.xp, step[:, None, None, None], np.arange(strip.month.shape[-1])
         days, live = strip.ahead(step, xp)
         outright, spread = self._profiles(days, strip.month)
-        volatility = at_rest + xp.exp(xp.multiply(step, -1 / _FADING)) * (volatility - at_rest)
+        kept = xp.exp(xp.array(step, "float32") / -_FADING)
+        volatility = today.at_rest + kept * (today.volatility - today.at_rest)
         # A spread's move goes to all the contracts before it.
         spreads = xp.where(ranks[:, None] < ranks[1:], spread[..., None, :], 0.0)
         # All then shift together, so that the level stays.
@@ -144,27 +149,49 @@ class CurveLayer:
             xp.sum(says, -2, keepdims=True) + _TINY
         )
         moves = xp.concatenate([outright[..., None], spreads], -1)
-        return xp.swapaxes(moves * live[..., None] * volatility[..., None, :], 1, 2)
+        return moves * live[..., None] * volatility[..., None, :]
 
-    def errors(self, noise: Array, step: Array) -> Array:
-        """Returns by what each path errs in its volatility: `[steps, assets, B, parts, paths]`.
+    def moves(self, strip: Strip, today: Today, factors: Array, noise: Array) -> Array:
+        """Returns each contract's moves, `[steps, B, assets, contracts, paths]`.
 
         Args:
-            noise: Normals of that shape, but with a row for each month.
+            factors: `[steps, B, n, paths]`.
+            noise: Normals in the shape of the result, but with a row for each month.
         """
-        xp, is_spread = self.xp, np.float32(np.arange(noise.shape[3]) > 0)[:, None]
-        own = is_spread * (_SPREAD_ERROR * noise + np.float32(np.log(_LASTING)))
-        errors = xp.exp(_COMMON_ERROR * noise[:, :1, :, :1] + own) - 1
-        # Tomorrow's volatility is known best.
-        reach = xp.sqrt(xp.minimum(xp.multiply(step, 2 / MONTH), 1))[:, None, None, None, None]
-        return 1 + reach * xp.take(errors, step // MONTH, 0)
+        xp, step = self.xp, self.xp.arange(self.xp.shape(factors)[0], dtype="int32")
+        shocks = xp.reshape(xp.matmul(today.colour, factors), [-1, *xp.shape(noise)[1:]])
+        shocks *= self._errors(noise, step) * self._feedback(shocks, today.lean, step)
+        return xp.matmul(self.loadings(strip, today, step), shocks)
 
-    def moves(self, factors: Array, colour: Array, errors: Array, loadings: Array) -> Array:
-        """Turns `[steps, n, B, paths]` into moves `[steps, assets, contracts, B, paths]`."""
-        xp, (steps, assets, rows, parts, paths) = self.xp, self.xp.shape(errors)
-        shocks = xp.matmul(colour, xp.swapaxes(factors, 1, 2))
-        shocks = xp.swapaxes(xp.reshape(shocks, [steps, rows, assets, parts, paths]), 1, 2)
-        return xp.swapaxes(xp.matmul(loadings, shocks * errors), 2, 3)
+    def _colour(self, surprises: Array) -> Array:
+        xp, identity = self.xp, np.eye(self.size.shape[0], dtype=np.float32)
+        weighted = surprises * _weights(_CORRELATION_HALF_LIFE, surprises.shape[1])[:, None]
+        blend = xp.matmul(xp.swapaxes(weighted, 1, 2), surprises) + _TRAINED_DAYS * self.correlation
+        unit = xp.sum(blend * identity, -1, keepdims=True) ** -0.5
+        root = xp.linalg.cholesky(blend * unit * xp.swapaxes(unit, 1, 2) + RIDGE * identity)
+        return self.size[:, None] * xp.matmul(root, self.rotation)
+
+    def _errors(self, noise: Array, step: Array) -> Array:
+        """Returns the factor by which each path errs in its volatility."""
+        xp, is_spread = self.xp, np.float32(np.arange(self.size.shape[0] // len(self.is_log)) > 0)
+        own = is_spread[:, None] * (_SPREAD_ERROR * noise + np.float32(np.log(_LASTING)))
+        errors = xp.exp(_COMMON_ERROR * noise[:, :, :1, :1] + own) - 1
+        # Tomorrow's volatility is known best.
+        reach = xp.sqrt(xp.minimum(xp.array(step, "float32") * (2 / MONTH), 1))
+        return 1 + reach[:, None, None, None, None] * xp.take(errors, step // MONTH, 0)
+
+    def _feedback(self, shocks: Array, lean: Array, step: Array) -> Array:
+        """Returns the factor on each shock from the earlier ones of its month."""
+        xp, shape = self.xp, self.xp.shape(shocks)
+        days = xp.minimum(shape[0], MONTH)
+        padded = xp.concatenate([shocks, shocks[: -shape[0] % days]], 0)
+        months = xp.reshape(padded, [(shape[0] + days - 1) // days, days, -1])
+        earlier = xp.matmul(xp.where(step[:days, None] > step[:days], *np.float32([1, 0])), months)
+        rate = _FEEDBACK * lean[..., None]
+        growth = xp.clip(rate * xp.reshape(earlier, [-1, *shape[1:]])[: shape[0]], -1.5, 1.5)
+        age = xp.array(step % MONTH, "float32")[:, None, None, None, None]
+        # Less what would, on average, add to the volatility.
+        return xp.exp(growth - 1.25 * rate**2 * age)
 
     def _profiles(self, days: Array, month: Array) -> tuple[Array, Array]:
         spread = self.spread.at(days[..., :-1], month[..., :-1], self.xp)

@@ -9,7 +9,7 @@ import tensorflow as tf
 from zoo.generators import GENERATORS, model_class
 from zoo.generators.config import DeepConfig, GeneratorConfig
 from zoo.generators.curves.fitting import WARM_UP, fit_layer
-from zoo.generators.curves.layer import HISTORY_LENGTH, MONTH, CurveLayer
+from zoo.generators.curves.layer import HISTORY_LENGTH, MONTH, CurveLayer, Today
 from zoo.generators.curves.served import CurveModel
 from zoo.generators.curves.strips import REACH, Profile, Strip
 from zoo.generators.filtering.market import Market
@@ -78,9 +78,7 @@ class Layered(CurveModel[GeneratorConfig]):
         profiles = map(Profile, tf.unstack(self.by_days.value), tf.unstack(self.by_month.value))
         fitted = map(tf.convert_to_tensor, (self.size, self.correlation, self.rotation))
         layer = CurveLayer(*profiles, self.is_log, *fitted, keras.ops)
-        today, steps = layer.today(strip), tf.size(step)
-        markets = today.market.lifted(keras.ops), today.market.at_rest()
-        known = [layer.colour(today), *map(self._forecast, markets)]
+        today, steps = layer.today(strip, self._forecast), tf.size(step)
         # The layer has taken today's market out, so the generator starts from an ordinary past.
         signs = np.random.default_rng(0).choice([-1, 1], (self.generator.lags, self.learned, 1))
         state = self.generator.condition(tf.constant(signs, tf.float32))
@@ -91,14 +89,15 @@ class Layered(CurveModel[GeneratorConfig]):
             if self.rest:
                 rest = self.rest.draw(steps, groups * size, substream(seed, 2))
                 factors = tf.concat([factors, tf.transpose(rest, [0, 2, 1])], axis=1)
-            colour, *sizes = (tf.gather(values, rows) for values in known)
-            shape = [(steps + MONTH - 1) // MONTH, len(self.assets), groups, self.months, size]
-            return layer.moves(
-                tf.reshape(factors, [steps, self.columns, groups, size]),
-                colour,
-                layer.errors(normals(shape, seed, 1), step),
-                layer.loadings(strip.today(rows, keras.ops), *sizes, step),
+            factors = tf.reshape(factors, [steps, self.columns, groups, size])
+            shape = [(steps + MONTH - 1) // MONTH, groups, len(self.assets), self.months, size]
+            moves = layer.moves(
+                strip.today(rows, keras.ops),
+                Today(*(tf.gather(each, rows) for each in today)),
+                tf.transpose(factors, [0, 2, 1, 3]),
+                normals(shape, seed, 1),
             )
+            return tf.transpose(moves, [0, 2, 3, 1, 4])
 
         return simulate
 

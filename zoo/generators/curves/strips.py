@@ -44,11 +44,15 @@ class Strip(NamedTuple):
         prices = np.nan_to_num(np.where(prices == 0, _ZERO, prices).astype(np.float32))
         return cls(prices, days_left.astype(np.int32), (delivery % 12).astype(np.int32))
 
-    def moves(self, is_log: np.ndarray, xp: Namespace) -> tuple[Array, Array]:
-        """Returns each contract's moves, and a 1 for those that the market really made."""
+    def values(self, is_log: np.ndarray, xp: Namespace) -> tuple[Array, Array]:
+        """Returns what moves are the differences of, and which of those can be used."""
         prices, is_log = self.prices, is_log[:, None]
         usable = (prices > _ZERO) | (xp.not_equal(prices, 0) & ~is_log)
-        values = xp.where(is_log, xp.log(xp.maximum(prices, _ZERO)), prices)
+        return xp.where(is_log, xp.log(xp.maximum(prices, _ZERO)), prices), usable
+
+    def moves(self, is_log: np.ndarray, xp: Namespace) -> tuple[Array, Array]:
+        """Returns each contract's moves, and a 1 for those that the market really made."""
+        values, usable = self.values(is_log, xp)
         moves, both = values[:, 1:] - values[:, :-1], usable[:, 1:] & usable[:, :-1]
         stale = unquoted(xp.swapaxes(both & xp.equal(moves, 0), 0, 1), xp.pad)
         quoted = _ones_where(both & ~xp.swapaxes(stale, 0, 1), xp)
