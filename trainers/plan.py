@@ -6,7 +6,6 @@ from typing import Any
 
 from trainers import dqn, generator
 from trainers import pipeline_jobs as jobs
-from trainers.inputs import Data
 from trainers.runs import OutputConfig
 from trainers.stages import Stage
 from zoo.config import Config, setting
@@ -113,7 +112,7 @@ class Plan:
             DataConfig(curves=(DEMO,)),
             demo_curves(),
         )
-        plain = {"horizon": classical.horizon, "steps": self.models["neural_garch"].steps}
+        plain: Any = {"horizon": classical.horizon, "steps": self.models["neural_garch"].steps}
         configs = {"neural_garch_curves": "neural_garch", "two_factor": "two_factor"}
         return [
             self._training(name, CURVE_GENERATORS[generator](**plain), data, curves)
@@ -126,7 +125,7 @@ class Plan:
         arguments = (config, data, self.split, self.scoring, self.output.named(name), prices)
         return Stage(name, generator.train, arguments)
 
-    def _training_rows(self, data: Data) -> Data:
+    def _training_rows(self, data: Any) -> Any:
         dates = self.split.resolve(data.dates)
         return data.between(dates.start, dates.train_end)
 

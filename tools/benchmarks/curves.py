@@ -48,7 +48,7 @@ def forecast(name: str, seed: int, curves: Curves, train_end: str) -> dict[Any, 
         model = fit_generator(CURVE_GENERATORS[name](horizon=STEPS), training, seed=seed)
         result: Any = score_curves(model, curves, origins, num_paths=PATHS, seed=seed)
         scored = {name: result["by_origin"]}
-    rows = {}
+    rows: dict[Any, float] = {}
     for one, scores in scored.items():
         figures = {
             "CRPS": scores["crps_percent"],
@@ -88,7 +88,7 @@ def scale(days: int, assets: int, months: int) -> dict[str, float]:
 
 def main(config: BenchmarkConfig, data: DataConfig, cluster: ClusterConfig) -> None:
     if "forecast" in config.study:
-        curves = data.load().between(None, config.test_end)
+        curves: Any = data.load().between(None, config.test_end)
         with open_executor(cluster, threads=1) as executor:
             jobs = {
                 seed: [

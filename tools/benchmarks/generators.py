@@ -46,7 +46,9 @@ class BenchmarkConfig(Config):
 
 
 def _as_in_the_paper(name: str) -> GeneratorConfig:
-    unfiltered = {"volatility_filter": False} if issubclass(GENERATORS[name], DeepConfig) else {}
+    unfiltered: Any = (
+        {"volatility_filter": False} if issubclass(GENERATORS[name], DeepConfig) else {}
+    )
     return GENERATORS[name](jump_filter=True, drift=True, **unfiltered)
 
 
@@ -195,7 +197,7 @@ def _table(
 
 
 def main(config: BenchmarkConfig, data: DataConfig, cluster: ClusterConfig) -> None:
-    prices = data.load()
+    prices: Any = data.load()
     laws = [law for law, (name, _) in LAWS.items() if name in config.generators]
     deep = [name for name in config.generators if issubclass(MODELS[name], DeepConfig)]
     with open_executor(cluster, threads=1) as executor:

@@ -56,7 +56,10 @@ GENERATORS: dict[str, type[GeneratorConfig]] = {
 
 
 # With curves there is one more, which is the simplest.
-CURVE_GENERATORS = {TwoFactorConfig.generator: TwoFactorConfig, **GENERATORS}
+CURVE_GENERATORS: dict[str, type[GeneratorConfig]] = {
+    TwoFactorConfig.generator: TwoFactorConfig,
+    **GENERATORS,
+}
 
 
 def model_class(generator: str) -> type[Any]:

@@ -50,7 +50,7 @@ class Generator(PathModel[Settings]):
         self.lags, self.columns = 0, len(self.assets)
         self.scale = self.fixed("scale", self.columns)
         self.create(self.columns, seed_stream(self.seed, "weights"))
-        self.filter = self.create_filter() if self.filtered else None
+        self.filter: Any = self.create_filter() if self.filtered else None
         self.history_length = 1 + self.lags + (self.filter.days if self.filter else 0)
         self.built = True
 
@@ -199,5 +199,5 @@ class Generator(PathModel[Settings]):
 def _filled(moves: tf.Tensor, missing: tf.Tensor) -> tf.Tensor:
     """Fills days with no move with noise as large as the other days' moves, or training's."""
     squares, days = (tf.reduce_sum(tf.where(missing, 0.0, each), 0) for each in (moves**2, 1.0))
-    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (*moves.shape[:2], 1))
-    return tf.where(missing, signs * tf.sqrt((squares + 1) / (days + 1)), moves)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (*moves.shape[:2], 1))
+    return tf.where(missing, tf.sqrt((squares + 1) / (days + 1)) * signs, moves)

@@ -27,7 +27,7 @@ class _Trainer:
 
 def train(model: Generator, phases: Phases, examples: Examples, monitor: Monitor) -> None:
     """Runs each of the phases for the model's `steps`."""
-    key = phases, type(model), model.settings, len(model.assets), examples.layout
+    key: Any = phases, type(model), model.settings, len(model.assets), examples.layout
     with compiled(_Trainer, phases, model, examples, key=key, kept=_KEPT) as trainer:
         # The weights left out have a row for each training day. Only sampling reads them.
         pairs = zip(trainer.model.weights, model.weights, strict=True)

@@ -19,7 +19,8 @@ _MOST_ASSETS = 4
 
 def section(results: Results) -> Section:
     ranked = {name: results[name] for name in generators.ranking(results)}
-    answer, parts = generators.answer(results), []
+    answer = generators.answer(results)
+    parts: list[Table | Plot] = []
     if ranked:
         name, best = next(iter(ranked.items()))
         scored = {name: metrics["test"]["by_origin"] for name, metrics in ranked.items()}

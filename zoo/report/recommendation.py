@@ -17,7 +17,7 @@ def paired(trials: Trials) -> dict[str, dict[str, Any]]:
 
     Those are the 95% intervals of its risk less that of each simpler pair, on the same draws.
     """
-    draws = {name: trials[name].get("resampled_risks") for name in _simplest_first(trials)}
+    draws = {name: trials[name]["resampled_risks"] for name in _simplest_first(trials)}
     results = {name: dict(trial) for name, trial in trials.items()}
     for place, name in enumerate(draws):
         del results[name]["resampled_risks"]

@@ -8,6 +8,7 @@ Arithmetic goes through a namespace `xp`: `numpy`, or `keras.ops` inside an expo
 """
 
 import dataclasses
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -173,8 +174,8 @@ class CurveLayer:
 
     def _errors(self, noise: Array, step: Array) -> Array:
         """Returns the factor by which each path errs in its volatility."""
-        xp, is_spread = self.xp, np.float32(np.arange(self.size.shape[0] // len(self.is_log)) > 0)
-        own = is_spread[:, None] * (_SPREAD_ERROR * noise + np.float32(np.log(_LASTING)))
+        xp, is_spread = self.xp, np.arange(self.size.shape[0] // len(self.is_log)) > 0
+        own = xp.where(is_spread[:, None], _SPREAD_ERROR * noise + math.log(_LASTING), 0.0)
         errors = xp.exp(_COMMON_ERROR * noise[:, :, :1, :1] + own) - 1
         # Tomorrow's volatility is known best.
         reach = xp.sqrt(xp.minimum(xp.array(step, "float32") * (2 / MONTH), 1))
@@ -186,7 +187,7 @@ class CurveLayer:
         days = xp.minimum(shape[0], MONTH)
         padded = xp.concatenate([shocks, shocks[: -shape[0] % days]], 0)
         months = xp.reshape(padded, [(shape[0] + days - 1) // days, days, -1])
-        earlier = xp.matmul(xp.where(step[:days, None] > step[:days], *np.float32([1, 0])), months)
+        earlier = xp.matmul(xp.array(step[:days, None] > step[:days], "float32"), months)
         rate = _FEEDBACK * lean[..., None]
         growth = xp.clip(rate * xp.reshape(earlier, [-1, *shape[1:]])[: shape[0]], -1.5, 1.5)
         age = xp.array(step % MONTH, "float32")[:, None, None, None, None]

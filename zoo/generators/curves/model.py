@@ -21,6 +21,7 @@ from zoo.training.monitor import Monitor
 
 # What a deep generator learns, for each commodity and in all.
 _FACTORS, _MOST_FACTORS = 3, 12
+_MATRICES = ("size", "correlation", "rotation")
 
 
 @keras.saving.register_keras_serializable(package="zoo")
@@ -68,16 +69,16 @@ class Layered(CurveModel[GeneratorConfig]):
         layer, factors = fit_layer(curves, self.is_log, self.months, learn)
         self.by_days.assign([layer.outright.by_days, layer.spread.by_days])
         self.by_month.assign([layer.outright.by_month, layer.spread.by_month])
-        for name in ("size", "correlation", "rotation"):
+        for name in _MATRICES:
             getattr(self, name).assign(getattr(layer, name))
         self.generator.fit_moves(factors[:, : self.learned], monitor)
         if self.rest:
             self.rest.fill(factors[:, self.learned :], self.seed)
 
     def simulator(self, strip: Strip, step: tf.Tensor) -> Simulate:
-        profiles = map(Profile, tf.unstack(self.by_days.value), tf.unstack(self.by_month.value))
-        fitted = map(tf.convert_to_tensor, (self.size, self.correlation, self.rotation))
-        layer = CurveLayer(*profiles, self.is_log, *fitted, keras.ops)
+        outright, spread = (Profile(self.by_days[part], self.by_month[part]) for part in (0, 1))
+        fitted = {name: tf.convert_to_tensor(getattr(self, name)) for name in _MATRICES}
+        layer = CurveLayer(outright, spread, self.is_log, **fitted, xp=keras.ops)
         today, steps = layer.today(strip, self._forecast), tf.size(step)
         # The layer has taken today's market out, so the generator starts from an ordinary past.
         signs = np.random.default_rng(0).choice([-1, 1], (self.generator.lags, self.learned, 1))

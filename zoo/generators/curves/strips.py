@@ -55,7 +55,7 @@ class Strip(NamedTuple):
         values, usable = self.values(is_log, xp)
         moves, both = values[:, 1:] - values[:, :-1], usable[:, 1:] & usable[:, :-1]
         stale = unquoted(xp.swapaxes(both & xp.equal(moves, 0), 0, 1), xp.pad)
-        quoted = _ones_where(both & ~xp.swapaxes(stale, 0, 1), xp)
+        quoted = xp.array(both & ~xp.swapaxes(stale, 0, 1), "float32")
         return moves * quoted, quoted
 
     def today(self, rows: Array, xp: Namespace) -> "Strip":
@@ -65,12 +65,12 @@ class Strip(NamedTuple):
     def ahead(self, step: Array, xp: Namespace) -> tuple[Array, Array]:
         """Returns the days left after a step, and a 1 for each contract that moves in it."""
         days = self.days_left - step - 1
-        return days, _ones_where((days >= 0) & xp.not_equal(self.prices[:, -1], 0), xp)
+        return days, xp.array((days >= 0) & xp.not_equal(self.prices[:, -1], 0), "float32")
 
     def bases(self, xp: Namespace) -> Array:
         """Returns what relative moves apply to: today's price or, below zero, its curve's mean."""
         today = self.prices[:, -1]
-        positive = _ones_where(today > _ZERO, xp)
+        positive = xp.array(today > _ZERO, "float32")
         total, count = (xp.sum(each, -1, keepdims=True) for each in (today * positive, positive))
         return xp.where((today > _ZERO) | xp.equal(today, 0), today, total / xp.maximum(count, 1))
 
@@ -93,7 +93,3 @@ def return_kinds(data: Curves | Prices) -> list[str]:
     prices = data.prices if isinstance(data, Curves) else data.levels.to_numpy()[..., None]
     shares = (prices <= 0).sum(axis=(0, 2)) / np.maximum(np.isfinite(prices).sum(axis=(0, 2)), 1)
     return ["log" if share < 0.01 else "difference" for share in shares]
-
-
-def _ones_where(condition: Array, xp: Namespace) -> Array:
-    return xp.where(condition, np.float32(1), np.float32(0))

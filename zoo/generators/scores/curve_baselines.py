@@ -27,7 +27,7 @@ def score_baselines(
     shocks = (by_rank / ewma.shift()).replace([np.inf, -np.inf], 0).fillna(0).to_numpy()
 
     def normal(past: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        root = np.linalg.qr(past * np.sqrt(weights / weights.sum())[:, None], mode="r")
+        root = np.linalg.qr(past * np.sqrt(weights / weights.sum())[:, None]).R
         drawn = root.T @ random.standard_normal((len(root), num_paths))
         return np.stack([drawn, drawn * steps**0.5])
 
@@ -53,5 +53,5 @@ def score_baselines(
             grown = cases.prices[case, 0, ..., None] * (growth / growth.mean(-1, keepdims=True) - 1)
             yield slice(case, case + 1), np.where(cases.is_log[:, None, None], grown, totals)[None]
 
-    draws = {"trailing year": trailing, "own EWMA": own, "filtered history": filtered}
+    draws = {"trailing year": trailing, "own EWMA": own, "history by rank": filtered}
     return {name: cases.score(changes(draw)) for name, draw in draws.items()}

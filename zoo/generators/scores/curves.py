@@ -64,7 +64,7 @@ class Cases(NamedTuple):
         """
         real = ((self.prices[:, [1, -1]] - self.prices[:, :1]) / self.unit[:, None])[..., None]
         scores = [
-            _scores(np.float32(drawn / self.unit[rows, None, ..., None]), real[rows], self.kinds)
+            _scores((drawn / self.unit[rows, None, ..., None]).astype("f"), real[rows], self.kinds)
             for rows, drawn in pieces
         ]
         joined = {name: np.concatenate([one[name] for one in scores]) for name in scores[0]}

@@ -50,9 +50,15 @@ def evaluate(
     scores = summarise(test) if test else {}
     if fit:
         scores |= {"in_sample_novelty": fit["novelty"], "in_sample_qvar_ratio": fit["qvar_ratio"]}
-    results = {**labels, "scores": scores, "in_sample": fit, "test": test, "checks": []}
+    results: dict[str, Any] = {
+        **labels,
+        "scores": scores,
+        "in_sample": fit,
+        "test": test,
+        "checks": [],
+    }
     if test:
-        results["checks"] = run_checks(test, fit and fit["novelty"])
+        results["checks"] = run_checks(test, fit["novelty"] if fit else None)
     if test and (plain := _without_network(card, training)):
         scored: Any = score_origins(plain, prices, origins, num_paths=config.score_paths)
         if scored and scored["origins"].equals(test["origins"]):

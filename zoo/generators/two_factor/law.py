@@ -51,7 +51,7 @@ class Law(NamedTuple):
         own = joint * np.kron(np.eye(len(fits)), np.ones((2, 2)))
         root = (matrix_power(own, -0.5) @ matrix_power(joint, 0.5)).reshape(len(fits), 2, -1)
         pair = np.eye(2) + parameters[:, 3, None, None] * (1 - np.eye(2))
-        return cls(*parameters.T, np.full(len(fits), step), matrix_power(pair, 0.5) @ root)
+        return cls._make([*parameters.T, np.full(len(fits), step), matrix_power(pair, 0.5) @ root])
 
     def loadings(self, days: Array, xp: Namespace) -> Array:
         """Returns what each normal moves a contract by, `[..., assets, contracts, 2 assets]`.
@@ -78,7 +78,7 @@ def _fit(
     counts = real.T @ real
     observed, weights = moves.T @ moves / np.maximum(counts, 1), np.sqrt(counts).ravel()
 
-    def misfit(speed: float) -> tuple[float, np.ndarray]:
+    def misfit(speed: Array) -> tuple[float, np.ndarray]:
         """At one speed, the covariance is linear in that of the factors."""
         decay = real * np.exp(-speed * years)
         terms = np.stack([decay.T @ decay, decay.T @ real + real.T @ decay, counts], axis=-1)

@@ -40,16 +40,14 @@ class TwoFactor(CurveModel[TwoFactorConfig]):
         self.root.assign(root)
 
     def simulator(self, strip: Strip, step: tf.Tensor) -> Simulate:
-        law = Law(*tf.unstack(self.by_asset.value), tf.convert_to_tensor(self.root))
+        law = Law(*tf.unstack(self.by_asset.value), *[tf.convert_to_tensor(self.root)])
         steps, factors = tf.size(step), 2 * len(self.assets)
 
         def simulate(rows: tf.Tensor, size: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
             days, live = strip.today(rows, keras.ops).ahead(step[:, None, None, None], keras.ops)
             loadings = live[..., None] * law.loadings(days, keras.ops)
             # A log price must lose half its variance for the price to keep its mean.
-            drift = (
-                tf.reduce_sum(loadings**2, -1, True) * np.float32(self.is_log / -2)[:, None, None]
-            )
+            drift = tf.reduce_sum(loadings**2, -1, True) * (self.is_log / -2)[:, None, None]
             both = tf.reshape(
                 tf.concat([loadings, drift], -1), [steps, -1, self.columns, factors + 1]
             )
