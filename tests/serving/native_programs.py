@@ -13,7 +13,7 @@ from tests.serving.support import example
 from tests.support import ROOT
 from tools.benchmarks.serving import PROGRAMS
 from zoo.files import write_json
-from zoo.generators import GENERATORS
+from zoo.generators import CURVE_GENERATORS
 
 either = pytest.mark.parametrize("program", PROGRAMS)
 
@@ -29,7 +29,9 @@ def run(program, *arguments):
 
 def test_there_is_an_export_of_every_kind(fresh):
     cards = [read_card(version) for version in fresh.values()]
-    assert {card["generator"] for card in cards if card["kind"] == "generator"} == set(GENERATORS)
+    assert {card["generator"] for card in cards if card["kind"] == "generator"} == set(
+        CURVE_GENERATORS
+    )
     inputs = [set(example(version)["inputs"]) for version in fresh.values()]
     assert {"average" in names for names in inputs if "strike" in names} == {True, False}
     assert {"fundamentals" in names for names in inputs if "candles" in names} == {True, False}

@@ -58,12 +58,11 @@ def _per_step(*loops: Any) -> float:
     return median_seconds(lambda: [loop.run(_STEPS_TIMED, seed=0) for loop in loops]) / _STEPS_TIMED
 
 
-def _thread_as_commands_do() -> None:
+def seconds_from_export(build: Callable[[], Any], num_paths: int, num_steps: int) -> float:
+    """Threads as the commands do, which must be settled before the model is built."""
     os.environ.pop(THREAD_VARIABLES[0], None)
     one_thread_an_op()
-
-
-def _from_export(model: Any, num_paths: int, num_steps: int) -> float:
+    model = build()
     request = {**model.example_inputs(), "num_paths": num_paths, "num_steps": num_steps}
     with tempfile.TemporaryDirectory() as folder:
         loaded = export.load(export.save(model, f"{folder}/model"))
@@ -79,9 +78,8 @@ def tsgan_iteration(size: str, threads: int) -> float:
 
 
 def tsgan_paths(size: str, threads: int, one_batch: bool) -> float:
-    _thread_as_commands_do()
-    model, _ = _untrained("tsgan", TSGAN_SHAPES[size], layers=TSGAN_LAYERS, width=TSGAN_WIDTH)
-    return _from_export(model, PATHS, TSGAN_SHAPES[size][1])
+    shape, settings = TSGAN_SHAPES[size], {"layers": TSGAN_LAYERS, "width": TSGAN_WIDTH}
+    return seconds_from_export(lambda: _untrained("tsgan", shape, **settings)[0], PATHS, shape[1])
 
 
 def _cotgan_with_data(size: str) -> tuple[Any, Any]:
@@ -166,8 +164,7 @@ def _fitted(name: str, size: str) -> Any:
 
 
 def paths(size: str, threads: int, name: str) -> float:
-    _thread_as_commands_do()
-    return _from_export(_fitted(name, size), 100_000, PATH_SHAPES[size][0])
+    return seconds_from_export(lambda: _fitted(name, size), 100_000, PATH_SHAPES[size][0])
 
 
 def numpy_paths(size: str, threads: int, name: str) -> float:
