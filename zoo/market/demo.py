@@ -45,14 +45,14 @@ LONG_VOLATILITY, SHORT_VOLATILITY, OWN_VOLATILITY = 0.18, 0.40, 0.12
 FADING, WINTER_VOLATILITY = 1.5, 0.3
 
 
-def demo_prices() -> Prices:
+def demo_prices(seed: int = SEED) -> Prices:
     """Returns ten years of power, gas, coal and oil forwards.
 
     >>> demo_prices().levels.iloc[-1].tolist()
     [41.41, 10.34, 52.76, 370.49]
     """
     dates = _dates()
-    returns, _ = _returns(np.random.default_rng(SEED), len(dates), VOLATILITIES, CORRELATION)
+    returns, _ = _returns(np.random.default_rng(seed), len(dates), VOLATILITIES, CORRELATION)
     logs = returns.cumsum(axis=0)
     levels = pd.DataFrame(LAST_PRICES * np.exp(logs - logs[-1]), dates, ASSETS).round(3)
     previous = Prices.from_levels(levels).previous
