@@ -13,6 +13,7 @@ from zoo.generators.curves.layer import HISTORY_LENGTH, MONTH, CurveLayer, Today
 from zoo.generators.curves.served import CurveModel
 from zoo.generators.curves.strips import REACH, Profile, Strip
 from zoo.generators.filtering.market import Market
+from zoo.generators.filtering.tails import Tails
 from zoo.generators.noise import normals, substream
 from zoo.generators.paths import Simulate
 from zoo.generators.residuals import ResidualPool
@@ -21,6 +22,8 @@ from zoo.training.monitor import Monitor
 
 # What a deep generator learns, for each commodity and in all.
 _FACTORS, _MOST_FACTORS = 3, 12
+# Drawn to see the tails of its factors.
+_WINDOWS = 16_000
 _MATRICES = ("size", "correlation", "rotation")
 
 
@@ -28,7 +31,7 @@ _MATRICES = ("size", "correlation", "rotation")
 class Layered(CurveModel[GeneratorConfig]):
     """The layer turns curves into factors, which `generator` takes for the moves of its assets.
 
-    A deep one learns the leading factors, and the rest are resampled days.
+    A deep one learns the leading factors, which get the real tails. The rest are resampled days.
     """
 
     history_length = HISTORY_LENGTH
@@ -51,6 +54,7 @@ class Layered(CurveModel[GeneratorConfig]):
             seed=self.seed,
             filtered=False,
         )
+        self.tails = Tails(self.learned, self.settings.horizon) if is_deep else None
         self.rest = ResidualPool(days, count - self.learned) if count > self.learned else None
         self.built = True
 
@@ -71,7 +75,10 @@ class Layered(CurveModel[GeneratorConfig]):
         self.by_month.assign([layer.outright.by_month, layer.spread.by_month])
         for name in _MATRICES:
             getattr(self, name).assign(getattr(layer, name))
-        self.generator.fit_moves(factors[:, : self.learned], monitor)
+        leading = factors[:, : self.learned]
+        self.generator.fit_moves(leading, monitor)
+        if self.tails:
+            self.tails.fit(self.generator.draw_windows(leading, _WINDOWS), leading)
         if self.rest:
             self.rest.fill(factors[:, self.learned :], self.seed)
 
@@ -86,10 +93,7 @@ class Layered(CurveModel[GeneratorConfig]):
 
         def simulate(rows: tf.Tensor, size: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
             groups = tf.size(rows)
-            factors = self.generator.simulate(tf.tile(state, [1, 1, groups * size]), steps, seed)
-            if self.rest:
-                rest = self.rest.draw(steps, groups * size, substream(seed, 2))
-                factors = tf.concat([factors, tf.transpose(rest, [0, 2, 1])], axis=1)
+            factors = self._factors(tf.tile(state, [1, 1, groups * size]), steps, seed)
             factors = tf.reshape(factors, [steps, self.columns, groups, size])
             shape = [(steps + MONTH - 1) // MONTH, groups, len(self.assets), self.months, size]
             moves = layer.moves(
@@ -101,6 +105,19 @@ class Layered(CurveModel[GeneratorConfig]):
             return tf.transpose(moves, [0, 2, 3, 1, 4])
 
         return simulate
+
+    def _factors(self, state: tf.Tensor, steps: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """Draws `[steps, n, paths]`."""
+        if not self.tails:
+            return self.generator.simulate(state, steps, seed)
+        horizon, paths = self.settings.horizon, tf.shape(state)[2]
+        drawn = self.generator.simulate(state, (steps + horizon - 1) // horizon * horizon, seed)
+        windows = self.tails.call(tf.reshape(drawn, [-1, horizon, self.learned, paths]))
+        leading = tf.reshape(windows, [-1, self.learned, paths])[:steps]
+        if not self.rest:
+            return leading
+        rest = self.rest.draw(steps, paths, substream(seed, 2))
+        return tf.concat([leading, tf.transpose(rest, [0, 2, 1])], axis=1)
 
     def _forecast(self, market: Market) -> tf.Tensor:
         """Takes and gives `[B, assets, parts]`."""
