@@ -1,10 +1,9 @@
-"""Value at risk and expected shortfall of forward positions, in cash, with stress scenarios.
+"""Value at risk and expected shortfall of positions on a generator's paths, with stresses.
 
-Paths start from the last date of --data. Losses are positive.
+Paths start from the last date of --data. Losses are positive. tools.book gives all else.
 """
 
 import dataclasses
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -15,9 +14,12 @@ from trainers.inputs import announce, data_for, prices_for, refuse_overwriting
 from zoo.config import Config, setting
 from zoo.errors import UserError
 from zoo.files import to_csv, write_text
-from zoo.generators.risk import RiskConfig, measure_risk, parse_pairs
-from zoo.instruments import read_positions
+from zoo.generators.risk import RiskConfig
+from zoo.generators.stresses import parse_amounts, parse_table
+from zoo.instruments import read_book
+from zoo.instruments.contracts import Contracts
 from zoo.market.config import DataConfig
+from zoo.risk import Assessment, BookConfig, basis
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -26,7 +28,7 @@ class ToolConfig(Config):
     positions: tuple[str, ...] = setting(
         (),
         "Units held, short if negative, as gas=1000,power=-500, or tables with the columns asset "
-        "and quantity (see docs/risk.md). All are netted.",
+        "and quantity (see docs/books.md). All are netted.",
         cumulative=True,
     )
     fx: tuple[str, ...] = setting(
@@ -42,37 +44,26 @@ def main(tool: ToolConfig, config: RiskConfig, data: DataConfig) -> None:
     if not tool.positions:
         raise UserError("No positions were given. Add --positions=gas=1000, or name a file.")
     files = [item for item in tool.positions if "=" not in item or Path(item).expanduser().exists()]
-    pairs = _amounts([item for item in tool.positions if item not in files], "positions")
-    rates = _amounts(tool.fx, "fx")
-    if len(dict(rates)) < len(set(rates)):
-        raise UserError("--fx gives a currency two rates. Keep one.")
-    card = export.read_card(tool.model, kind="generator")
-    refuse_overwriting(tool.output, [*data_for(card, data).data, *files])
+    pairs = parse_amounts([item for item in tool.positions if item not in files], "positions")
+    card, fx = export.read_card(tool.model, kind="generator"), parse_table(tool.fx, "fx")
+    refuse_overwriting(tool.output, [*data_for(card, data).sources, *files])
     prices = announce(prices_for([card], data, positions=files))
-    prices.select([asset for asset, _ in pairs])
+    Contracts.named(prices, [name for name, _ in pairs], "positions")
     typed = [pd.DataFrame(pairs, columns=["asset", "quantity"])] if pairs else []
-    positions = read_positions([*files, *typed], prices, fx=dict(rates), hints=data)
-    table = measure_risk(export.load(tool.model), prices, positions.held, config)
-    held = [f"{asset} {units:,.10g}" for asset, units in sorted(positions.held.items()) if units]
+    book = read_book([*files, *typed], prices, fx=fx, hints=data, role="positions")
+    settings = BookConfig(**config.to_dict())
+    result = Assessment(book, prices, settings, generator=export.load(tool.model))
+    table, market = result.risk, " (simulated demo market)" * prices.simulated
+    deltas = zip(book.contracts.names(prices), result.buckets.delta, strict=True)
     print(
-        *positions.notes,
-        f"\nGain for each unit that a price rises: {', '.join(held) or 'none'}",
-        sep="\n",
+        f"\nUnits held: {', '.join(f'{n} {units:,.10g}' for n, units in deltas if units) or 'none'}"
     )
-    money = positions.currency or "the money of the prices"
-    market = " (simulated demo market)" * prices.simulated
-    print(f"Losses in {money}, from {prices.dates[-1]:%Y-%m-%d}{market}:")
+    print(*basis.of_values(result), *basis.of_risk(result), sep="\n")
+    print(f"\nLosses from {book.date:%Y-%m-%d}{market}:")
     cash = dict.fromkeys(table.columns[3:], "{:,.2f}".format)
     print(table.to_string(index=False, formatters=cash, na_rep="-"))
     if tool.output:
         write_text(Path(tool.output).expanduser(), to_csv(table))
-
-
-def _amounts(pairs: Sequence[str], flag: str) -> list[tuple[str, float]]:
-    parsed = parse_pairs(pairs, flag)
-    if any(in_percent for *_, in_percent in parsed):
-        raise UserError(f"--{flag} takes plain numbers, not percentages.")
-    return [(name, number) for name, number, _ in parsed]
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def test_a_replay_applies_the_periods_returns_to_todays_prices():
 @pytest.mark.parametrize(
     ("positions", "settings", "message"),
     [
-        ({"coal": 1.0}, {}, "the model knows 'asset0', 'asset1'"),
+        ({"coal": 1.0}, {}, "the data has 'asset0', 'asset1'"),
         (HELD, {"price_shock": "asset0"}, "NAME=NUMBER"),
         (HELD, {"replay": "1800-01-01:1900-03-01"}, "inside the data"),
         (HELD, {"replay_returns": "difference"}, "Add `replay`"),

@@ -7,11 +7,10 @@ import keras
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
 
 from tests.hedging.markets import COVARIANCE, Walk
 from tests.support import ROOT
-from zoo.instruments import AverageOption, Book, Forward, Market, Option, Right, SpreadOption
+from zoo.instruments import AverageOption, Forward, Market, Option
 from zoo.instruments.options import PAYOFFS, option_named
 
 TODAY = datetime.date(2021, 1, 8)
@@ -46,32 +45,8 @@ def test_on_the_day_of_expiry_the_value_is_the_payoff(is_lognormal):
     assert values == pytest.approx([1, 0, 0.5])
 
 
-def test_a_book_prices_each_kind_at_once_and_keeps_its_order():
-    soon, later = datetime.date(2021, 1, 14), datetime.date(2021, 2, 12)
-    calendar_spread = SpreadOption((MARCH, dataclasses.replace(APRIL, units=-1)), expiry=soon)
-    book = Book.of(
-        [
-            (10, Option(MARCH, strike=3.0, expiry=soon)),
-            (-4, dataclasses.replace(APRIL, strike=2.5)),
-            (-10, Option(MARCH, strike=3.0, expiry=later)),
-            (1, Option(MARCH, strike=30.0, expiry=soon, right=Right.PUT)),
-            (1, calendar_spread),
-        ]
-    )
-    assert (len(book.blocks), book.names) == (4, ["NG 2021-03", "NG 2021-04"])
-
-    def market_for(kind):
-        count = len(kind.legs)
-        steps = 0 if isinstance(kind, Forward) else kind.steps_left(TODAY)
-        return Market(np.full(count, 3.0), 0.02**2 * np.eye(count), steps)
-
-    def at_the_money(variance):
-        return 3 * (2 * norm.cdf(0.02 * variance**0.5 / 2) - 1)
-
-    expected = [10 * at_the_money(4), -2, -10 * at_the_money(25), 27, at_the_money(2 * 4)]
-    np.testing.assert_allclose(book.values(market_for), expected)
-
-
 def test_pricing_and_backtests_need_no_tensorflow():
-    script = "import sys, zoo.instruments, zoo.hedging; assert 'tensorflow' not in sys.modules"
+    script = (
+        "import sys, zoo.instruments, zoo.hedging, zoo.risk; assert 'tensorflow' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

@@ -27,4 +27,5 @@ def test_no_volatility_gives_the_intrinsic_value(formula, xp):
 def test_turnbull_wakeman_matches_the_second_moment(steps_left):
     times = np.arange(1, steps_left + 1)[-5:]
     moment = np.exp(0.2**2 * np.minimum.outer(times, times)).mean()
-    assert formulas.turnbull_wakeman(0.2, steps_left, 5) == pytest.approx(np.log(moment) ** 0.5)
+    left = np.maximum(steps_left - np.arange(5.0), 0)
+    assert formulas.turnbull_wakeman(0.2, left) == pytest.approx(np.log(moment) ** 0.5)

@@ -30,7 +30,7 @@ def test_files_and_pairs_are_netted_in_one_currency(measure, tmp_path, capsys):
     book = tmp_path / "book.csv"
     book.write_text("Asset;Side;Quantity;Multiplier;Ccy\ngas;B;2,5;100;GBP\noil;S;7;1;USD\n")
     netted = measure(f"--positions={book}", "--positions=gas=-50", "--fx=GBP=1.5")
-    assert "Losses in USD" in capsys.readouterr().out
+    assert "Amounts are in USD" in capsys.readouterr().out
     assert netted == measure("--positions=oil=-7,gas=300") != measure("--positions=gas=300")
 
 
@@ -44,7 +44,7 @@ def test_a_flat_book_has_no_risk(measure):
         ([], "No positions"),
         (["--positions=gas=5%"], "not percentages"),
         (["--positions=gas=5", "--fx=GBP=1.2"], "no currency"),
-        (["--positions=gas=5", "--fx=GBP=1.2,GBP=1.3"], "two rates"),
+        (["--positions=gas=5", "--fx=GBP=1.2,GBP=1.3"], "two values"),
     ],
 )
 def test_mistakes(measure, arguments, message):

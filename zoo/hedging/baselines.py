@@ -71,7 +71,7 @@ class ClosedForm:
         return Market(
             prices,
             self.covariance,
-            steps_left=np.arange(sales.days, 0, -1),
+            steps_left=np.arange(sales.days, 0, -1.0),
             average=sales.averages[:, :-1],
             is_lognormal=contract.formula != BACHELIER,
             scale=contract.move_units(prices) * np.ones_like(prices),

@@ -72,7 +72,7 @@ class Quotes:
     def _delta(self) -> tf.Tensor:
         contract, features, outputs = self.contract, self.features, self.outputs
         option, scale = contract.option(), tf.exp(outputs["volatility"])
-        sign = float(option.right)
+        sign = option.sign
         weights = sign * contract.legs[contract.traded]
         forward, strike, deviation = (term[..., None] for term in self._terms())
         call = Call(forward, strike, deviation * scale, contract.is_lognormal)

@@ -21,6 +21,8 @@ class Market(NamedTuple):
         steps_left: To expiry, `[...]`.
         average: The mean of the fixings so far, today's included.
         is_lognormal: Whether moves are relative. If not, a move of 1 changes a price by `scale`.
+        volatility: Multiplies each leg's moves, `[..., legs]`.
+        rate: Of interest for one step, continuously compounded. It discounts options alone.
     """
 
     prices: Array
@@ -29,11 +31,33 @@ class Market(NamedTuple):
     average: Array = 0.0
     is_lognormal: bool = True
     scale: Array = 1.0
+    volatility: Array = 1.0
+    rate: float = 0.0
+
+    @property
+    def discount(self) -> Array:
+        return np.exp(-self.rate * self.steps_left) if self.rate else 1.0
+
+
+class Greeks(NamedTuple):
+    """The value of one unit, and its derivatives.
+
+    Attributes:
+        delta: By each leg's price, `[..., legs]`. `gamma` is the second derivative by the same.
+        vega: By each leg's `Market.volatility`.
+        theta: By time passing, for a step.
+    """
+
+    value: Array
+    delta: Array
+    gamma: Array
+    vega: Array
+    theta: Array
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Instrument:
-    """What is owed. `strike` and `expiry` may be columns, for many instruments of one kind.
+    """What is owed. Any number among its fields may be a column, for many instruments of one kind.
 
     Prices have a last axis with an entry for each leg. Any further entries are passed over.
     """
@@ -54,7 +78,8 @@ class Instrument:
         raise NotImplementedError
 
     def weights(self, width: int) -> np.ndarray:
-        return np.pad([float(leg.units) for leg in self.legs], (0, width - len(self.legs)))
+        units = [leg.units for leg in self.legs] + [0.0] * (width - len(self.legs))
+        return np.stack(np.broadcast_arrays(*units), -1, dtype=float)
 
     def level(self, prices: Array, xp: Namespace = np) -> Array:
         """Returns the price of the underlying: the sum of units times prices."""
@@ -72,7 +97,7 @@ class Forward(Instrument):
 
     asset: str
     delivery: pd.Period | None = None
-    units: float = 1.0
+    units: Array = 1.0
 
     @property
     def legs(self) -> tuple["Forward", ...]:

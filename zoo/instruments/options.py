@@ -2,13 +2,13 @@
 
 import dataclasses
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from zoo.errors import UserError
-from zoo.instruments.forward import Forward, Instrument, Market
+from zoo.instruments.forward import Forward, Greeks, Instrument, Market
 from zoo.pricing import Array, Namespace, formulas
 
 BACHELIER = "Bachelier"
@@ -54,18 +54,24 @@ class BaseOption(Instrument):
     lognormal_formula: ClassVar[str] = "Black-76"
     # Whether its value depends on `Market.average`.
     averages: ClassVar[bool] = False
+    # The step of the differences that give delta and gamma, in deviations.
+    bump: ClassVar[float] = 0.01
 
-    right: Right = Right.CALL
+    right: Array = Right.CALL
 
     def __init_subclass__(cls) -> None:
         PAYOFFS.update(dict.fromkeys(vars(cls).get("payoffs", ()), cls))
 
     @classmethod
-    def terms(cls, legs: tuple[Forward, ...], fixings: int) -> dict[str, Any]:
+    def terms(cls, legs: tuple[Forward, ...], fixings: Array) -> dict[str, Any]:
         """Returns the fields of the class's option on these legs."""
         if len(legs) > 1:
             raise UserError("This payoff has one `underlying`. For more, use `payoff=spread`.")
         return {"underlying": legs[0]}
+
+    @property
+    def sign(self) -> Array:
+        return 1.0 * self.right
 
     def describe(self) -> str:
         """Names many of them, as in "spread calls on 1 power -2 gas"."""
@@ -91,20 +97,47 @@ class BaseOption(Instrument):
         return self.settle(self.level(prices[:, -1], xp), xp)
 
     def settle(self, settlement: Array, xp: Namespace = np) -> Array:
-        return self.pays(float(self.right) * (settlement - self.strike), xp)
+        return self.pays(self.sign * (settlement - self.strike), xp)
 
     def value(self, market: Market, xp: Namespace = np) -> Array:
-        return self.price(self.reduce(market, xp).call, xp)
+        return market.discount * self.price(self.reduce(market, xp).call, xp)
+
+    def greeks(self, market: Market) -> Greeks:
+        """Differentiates `value`, so a new payoff has its Greeks. A sure one has no gamma."""
+        value, prices, time = self.value(market), market.prices, market.steps_left
+        deviation = self.reduce(market).call.deviation[..., None]
+        if market.is_lognormal:
+            wanted = self.bump * np.minimum(deviation, 1) * prices
+        else:
+            wanted = self.bump * deviation / np.abs(self.weights(prices.shape[-1]))
+        bumps = np.maximum(wanted, 1e-7 * np.abs(prices).max(-1, keepdims=True) + 1e-12)
+
+        def change(field: str, by: Array) -> Array:
+            return self.value(market._replace(**{field: getattr(market, field) + by})) - value
+
+        def by_leg(leg: np.ndarray) -> tuple[Array, Array, Array]:
+            far_down, down, up, far_up = (change("prices", n * bumps * leg) for n in (-2, -1, 1, 2))
+            return (
+                (8 * (up - down) - (far_up - far_down)) / (12 * bumps @ leg),
+                (16 * (up + down) - (far_up + far_down)) / (12 * bumps**2 @ leg),
+                _one_sided(lambda step: change("volatility", step * leg), 3e-6),
+            )
+
+        delta, gamma, vega = np.stack([by_leg(leg) for leg in np.eye(prices.shape[-1])], -1)
+        theta = _one_sided(lambda step: change("steps_left", -step), 1e-5 * time)
+        return Greeks(value, delta, gamma * (bumps == wanted), vega, theta)
 
     def reduce(self, market: Market, xp: Namespace = np) -> Reduction:
         """A put is a call on minus the level, at minus the strike."""
         share, strike, steps = self.unfixed(market, xp)
-        weights = xp.expand_dims(share, -1) * (self.right * self.weights(market.prices.shape[-1]))
-        values, strike = market.prices * weights, float(self.right) * strike
+        signed = np.expand_dims(self.sign, -1) * self.weights(market.prices.shape[-1])
+        weights = xp.expand_dims(share, -1) * signed
+        values, strike = market.prices * weights, self.sign * strike
         if market.is_lognormal:
             forward, strike, loadings = formulas.kirk(values, strike, xp)
         else:
             forward, loadings = xp.sum(values, -1), weights * market.scale
+        loadings = loadings * market.volatility
         deviation = formulas.basket_volatility(loadings, market.covariance, xp) * xp.sqrt(steps)
         call = Call(forward, strike, deviation, market.is_lognormal)
         return Reduction(call, loadings, share, steps)
@@ -155,7 +188,7 @@ class SpreadOption(BaseOption):
     underlying: tuple[Forward, ...]
 
     @classmethod
-    def terms(cls, legs: tuple[Forward, ...], fixings: int) -> dict[str, Any]:
+    def terms(cls, legs: tuple[Forward, ...], fixings: Array) -> dict[str, Any]:
         return {"underlying": legs}
 
     @property
@@ -165,16 +198,22 @@ class SpreadOption(BaseOption):
 
 @dataclasses.dataclass(frozen=True)
 class AverageOption(Option):
-    """An option on the mean of a forward's last `fixings` prices, one a step."""
+    """An option on the mean of a forward's last `fixings` prices.
+
+    Attributes:
+        lags: How long before expiry each fixing is, the last first: `[..., fixings]`, with
+            infinity for any beyond its own. By default they are a step apart.
+    """
 
     payoffs: ClassVar = {"asian": Right.CALL}
     lognormal_formula = "Turnbull-Wakeman"
     averages = True
 
-    fixings: int
+    fixings: Array
+    lags: Array = None
 
     @classmethod
-    def terms(cls, legs: tuple[Forward, ...], fixings: int) -> dict[str, Any]:
+    def terms(cls, legs: tuple[Forward, ...], fixings: Array) -> dict[str, Any]:
         return {**super().terms(legs, fixings), "fixings": fixings}
 
     def describe(self) -> str:
@@ -193,18 +232,26 @@ class AverageOption(Option):
         return self.settle(xp.mean(self.level(prices[:, -self.fixings :], xp), 1), xp)
 
     def unfixed(self, market: Market, xp: Namespace) -> tuple[Array, Array, Array]:
-        to_come = xp.minimum(market.steps_left, self.fixings)
-        share = to_come / self.fixings
-        steps = formulas.averaging_time(market.steps_left, xp.maximum(to_come, 1))
-        return share, self.strike - (1 - share) * market.average, steps
+        times = self._times(market, xp)
+        share = xp.sum(xp.sign(times), -1) / self.fixings
+        return share, self.strike - (1 - share) * market.average, formulas.averaging_time(times, xp)
 
     def value(self, market: Market, xp: Namespace = np) -> Array:
         call, loadings, *_ = self.reduce(market, xp)
         if call.is_lognormal:
             volatility = formulas.basket_volatility(loadings, market.covariance, xp)
-            deviation = formulas.turnbull_wakeman(volatility, market.steps_left, self.fixings, xp)
+            deviation = formulas.turnbull_wakeman(volatility, self._times(market, xp), xp)
             call = call._replace(deviation=deviation)
-        return self.price(call, xp)
+        return market.discount * self.price(call, xp)
+
+    def _times(self, market: Market, xp: Namespace) -> Array:
+        lags = np.arange(self.fixings, dtype=np.float32) if self.lags is None else self.lags
+        return xp.maximum(xp.expand_dims(market.steps_left, -1) - lags, 0.0)
+
+
+def _one_sided(change: Callable[[Array], Array], step: Array) -> Array:
+    """Returns a slope to second order, from a side on which volatility and time stay valid."""
+    return (4 * change(step) - change(2 * step)) / np.maximum(2 * step, formulas.TINY)
 
 
 def option_named(

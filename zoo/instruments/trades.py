@@ -13,8 +13,11 @@ from zoo.tables.names import words
 from zoo.tables.records import read_records
 from zoo.tables.table import Table
 
-_NUMBERS = ("quantity", "bought", "sold", "multiplier", "strike", "price", "average")
-_DATES = ("expiry", "trade_date", "as_of")
+_NUMBERS = (
+    *("quantity", "bought", "sold", "multiplier", "strike", "price"),
+    *("average", "normal_vol", "correlation", "weight", "weight_2", "weight_3"),
+)
+_DATES = ("expiry", "trade_date", "as_of", "average_start")
 _CHOICES = {
     "side": vocabulary.SIDES,
     "right": vocabulary.RIGHTS,
@@ -22,7 +25,9 @@ _CHOICES = {
     "status": vocabulary.STATUSES,
 }
 # What the quantity is made of, and what only says that a row counts.
-_SETTLED = ("side", "bought", "sold", "multiplier", "unit", "status", "as_of")
+_SETTLED = ("side", "bought", "sold", "unit", "status", "as_of")
+# A column of bare volatilities that lies between these, or on both sides, reads both ways.
+_HIGHEST_FRACTION, _LOWEST_PERCENTAGE = 3.0, 5.0
 # "NA" may be the name of an asset.
 _EMPTY = r"(?i)-*|#?n/a.*|#\w+[!?]"
 _TOTAL = r"(?i)(?:grand |sub-? ?|net )?(?:totals?|sum|summe|gesamt)\W*"
@@ -39,12 +44,14 @@ class Trades:
             `call` or `put`.
         labels: The other columns, as text.
         headings: What the file calls each field.
+        failed: Where a field's cell holds a spreadsheet's error, such as `#N/A`.
     """
 
     label: str
     terms: pd.DataFrame
     labels: pd.DataFrame
     headings: Mapping[str, str]
+    failed: pd.DataFrame
 
     def get(self, field: str) -> pd.Series:
         """Returns a field, which is missing in every row if the file lacks it."""
@@ -69,7 +76,8 @@ class Trades:
 
     def allow(self, fields: Collection[str], reason: str) -> None:
         """Refuses any other term: the caller could not honour it."""
-        for field in self.terms.columns.difference(["id", "quantity", "trade_date", *fields]):
+        always = ["id", "quantity", "multiplier", "trade_date"]
+        for field in self.terms.columns.difference([*always, *fields]):
             self.refuse(self.terms[field].notna(), field, reason)
 
     def traded_after(self, day: pd.Timestamp) -> pd.Series:
@@ -87,8 +95,8 @@ def read_trades(
         needs_side: Refuse a quantity that has only its sign to say whether it was bought.
 
     >>> rows = {"B/S": ["S"], "Lots": [2], "Lot size": [720]}
-    >>> read_trades(pd.DataFrame(rows)).terms.to_dict()
-    {'quantity': {1: -1440.0}}
+    >>> read_trades(pd.DataFrame(rows)).terms.quantity.to_dict()
+    {1: -1440.0}
     """
     records = read_records(
         source, lambda cell: bool(vocabulary.field_of(cell)), hints=hints, role=role
@@ -98,7 +106,10 @@ def read_trades(
     terms = {field: _parse(records, field, column, rows) for field, column in columns.items()}
     headings = {field: records.header[column] for field, column in columns.items()}
     labels = _labels(records, columns.values(), rows)
-    trades = Trades(records.label, pd.DataFrame(terms, rows), labels, headings)
+    failed = {field: records.text(c)[rows].str.startswith("#") for field, c in columns.items()}
+    trades = Trades(
+        records.label, pd.DataFrame(terms, rows), labels, headings, pd.DataFrame(failed)
+    )
     trades = _with_meanings(trades)
     _check_consistent(trades)
     terms = trades.terms.assign(quantity=_units_bought(trades, needs_side))
@@ -135,10 +146,29 @@ def _without_totals(records: Table, columns: Mapping[str, int]) -> pd.Index:
 def _parse(records: Table, field: str, column: int, rows: pd.Index) -> pd.Series:
     if field in _NUMBERS:
         return records.numbers(column, rows)
+    if field.startswith("implied_vol"):
+        return volatilities(records, column, rows)
     if field in _DATES:
         return records.dates(column, rows)
     text = records.text(column)[rows]
     return text.mask(text.str.fullmatch(_EMPTY))
+
+
+def volatilities(records: Table, column: int, rows: pd.Index) -> pd.Series:
+    """Returns fractions a year. Numbers with no % sign are all fractions, or all percentages."""
+    values = records.numbers(column, rows, suffixes=True)
+    in_percent = records.text(column)[rows].str.endswith("%") | ("%" in records.header[column])
+    bare = values[~in_percent & (values > 0)]
+    if bare.min() > _HIGHEST_FRACTION and bare.max() >= _LOWEST_PERCENTAGE:
+        in_percent[:] = True
+    elif bare.min() > _HIGHEST_FRACTION or bare.max() >= _LOWEST_PERCENTAGE:
+        raise UserError(
+            f"{records.label}, row {bare.idxmax()}: {records.header[column]!r} is {bare.max():g}, "
+            "which in that column may be a fraction or a percentage. Write each with a % sign."
+        )
+    if (values < 0).any():
+        raise UserError(f"{records.label}, row {values.idxmin()}: a volatility is never negative.")
+    return values.mask(in_percent, values / 100)
 
 
 def _labels(records: Table, known: Collection[int], rows: pd.Index) -> pd.DataFrame:
@@ -181,7 +211,8 @@ def _with_meanings(trades: Trades) -> Trades:
     trades.refuse(clash & terms["right"].notna(), "right", "Its type says otherwise. Mend one.")
     terms["right"] = terms["right"].astype(object).mask(is_right, kinds)
     terms["type"] = kinds.mask(is_right, "option")
-    terms["currency"] = trades.get("currency").dropna().map(vocabulary.currency_code)
+    for field in terms.filter(like="currency"):
+        terms[field] = terms[field].dropna().map(vocabulary.currency_code)
     headings = dict(trades.headings)
     if "type" in headings:
         headings.setdefault("right", headings["type"])

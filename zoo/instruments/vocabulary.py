@@ -36,13 +36,28 @@ FIELDS = _spellings(
     trade_date="trade date, deal date, traded",
     as_of="as of, as of date, cob, cob date, position date, report date",
     status="status, trade status",
-    average="average",
+    average="average, average so far",
+    average_start="average start, averaging start, first fixing",
+    normal_vol="normal vol, normal volatility",
+    correlation="correlation, corr",
+    weight="weight",
 )
+# What each leg of a spread has: `asset` is the first leg's, and `asset_2` the second's.
+LEG_FIELDS, LEGS = ("asset", "delivery", "weight", "implied_vol", "currency"), ("", "_2", "_3")
+FIELDS |= {
+    spelling: field + leg
+    for text, field in FIELDS.items()
+    for number, leg in enumerate(LEGS, 1)
+    for spelling in (f"{text} {number}", f"{text}{number}", f"leg {number} {text}")
+    if field in LEG_FIELDS
+}
 SIDES = _spellings(buy="buy, b, bought, long, l, purchase", sell="sell, s, sold, short, sale")
 RIGHTS = _spellings(call="call, c, calls, call option", put="put, p, puts, put option")
 TYPES = RIGHTS | _spellings(
     forward="forward, forwards, fwd, future, futures, fut, f, swap",
     option="option, options, opt, vanilla",
+    asian="asian, asian option, average, average price, average price option, apo",
+    spread="spread, spread option, calendar spread option, cso",
 )
 EXERCISES = _spellings(european="european, euro, eur, eu, e", american="american, amer, am, a")
 STATUSES = _spellings(live="live, open, active, confirmed, verified, validated, done, filled, new")

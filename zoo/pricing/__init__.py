@@ -1,4 +1,4 @@
-"""Formulas at zero rates. Each takes a namespace `xp`: `numpy`, or `keras.ops` inside a graph."""
+"""Prices and implied volatilities. A namespace `xp` is `numpy`, or `keras.ops` inside a graph."""
 
 from types import ModuleType
 from typing import Any, TypeAlias

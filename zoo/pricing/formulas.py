@@ -23,14 +23,19 @@ def normal_density(x: Array, xp: Namespace = np) -> Array:
     return xp.exp(-0.5 * xp.square(x)) * 0.3989422804014327
 
 
-def black(forward: Array, strike: Array, deviation: Array, xp: Namespace = np) -> Array:
+def black(
+    forward: Array, strike: Array, deviation: Array, xp: Namespace = np, sign: Array = 1.0
+) -> Array:
     """Black (1976): `F N(m + s/2) - K N(m - s/2)`, with `m = log(F/K) / s`.
+
+    A `sign` of -1 gives the put.
 
     >>> black(5.0, 3.0, 0.4).round(6).item()
     2.073031
     """
-    middle, half = xp.log(forward / strike) / xp.maximum(deviation, TINY), 0.5 * deviation
-    return forward * normal_cdf(middle + half, xp) - strike * normal_cdf(middle - half, xp)
+    signed = sign * xp.maximum(deviation, TINY)
+    middle, half = xp.log(forward / strike) / signed, 0.5 * signed
+    return sign * (forward * normal_cdf(middle + half, xp) - strike * normal_cdf(middle - half, xp))
 
 
 def bachelier(forward: Array, strike: Array, deviation: Array, xp: Namespace = np) -> Array:
@@ -72,21 +77,26 @@ def basket_volatility(loadings: Array, covariance: Array, xp: Namespace = np) ->
     return xp.sqrt(xp.maximum(xp.sum(products, (-2, -1)), TINY**2))
 
 
-def averaging_time(steps_left: Array, fixings: Array) -> Array:
-    """Returns the variance, in steps, of the mean of a random walk's last `fixings` values."""
-    return steps_left - fixings + (fixings + 1) * (2 * fixings + 1) / (6 * fixings)
+def averaging_time(times: Array, xp: Namespace = np) -> Array:
+    """Returns the variance, in steps, of the mean of a random walk at the `times` still to come.
+
+    `times` is `[..., fixings]`: the last fixing first, and 0 for one that is past.
+    """
+    return xp.sum(_pair_shares(times, xp) * times, -1)
 
 
-def turnbull_wakeman(
-    volatility: Array, steps_left: Array, fixings: int, xp: Namespace = np
-) -> Array:
+def turnbull_wakeman(volatility: Array, times: Array, xp: Namespace = np) -> Array:
     """Returns the deviation of the lognormal with the two moments of the coming fixings' mean."""
-    # A fixing is the earlier one, or both, in `2 later + 1` of the pairs.
-    excess = sum(
-        (2 * later + 1) * xp.expm1(xp.square(volatility) * xp.maximum(steps_left - later, 0))
-        for later in range(fixings)
-    )
-    return xp.sqrt(xp.log1p(excess / xp.square(xp.clip(steps_left, 1, fixings))))
+    shares, variance = _pair_shares(times, xp), xp.square(volatility)
+    fixings = range(times.shape[-1])
+    excess = sum(shares[..., one] * xp.expm1(variance * times[..., one]) for one in fixings)
+    return xp.sqrt(xp.log1p(excess))
+
+
+def _pair_shares(times: Array, xp: Namespace) -> Array:
+    """Returns the share of all pairs of coming fixings in which each is the earlier, or both."""
+    count = xp.sum(xp.sign(times), -1, keepdims=True)
+    return xp.sign(times) * (2.0 * np.arange(times.shape[-1]) + 1) / xp.maximum(count, 1.0) ** 2
 
 
 def whalley_wilmott(cost: Array, gamma: Array, aversion: Array) -> Array:
