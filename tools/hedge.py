@@ -40,7 +40,7 @@ class ToolConfig(ThreadsConfig):
     book: str = setting(
         "",
         "A table with the columns strike, expiry (a date) and sold or bought, or quantity and side "
-        "(see docs/risk.md). For an asian, a column average may replace the mean of the fixings "
+        "(see docs/books.md). For an asian, a column average may replace the mean of the fixings "
         "in --data.",
         path=True,
     )
