@@ -92,9 +92,10 @@ def main(tool: ToolConfig, config: BookConfig, data: DataConfig) -> None:
     market = announce(data.load(**tool.files()))
     source: Source = tool.book
     if not tool.book:
-        if not (isinstance(market, Curves) and market.simulated) or data.columns:
+        known = up_to(market, tool.date or None)
+        if not (isinstance(known, Curves) and known.simulated) or data.columns:
             raise UserError("No trades were given. Add --book=FILE.")
-        source = demo_book(up_to(market, tool.date or None))
+        source = demo_book(known)
 
     def read(trades: Source, date: pd.Timestamp | str | None, role: str) -> Book:
         fx = parse_table(tool.fx, "fx")

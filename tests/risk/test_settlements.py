@@ -42,6 +42,14 @@ def test_the_smile_comes_back_between_its_strikes(rights):
     np.testing.assert_allclose(values.volatility, smile(np.minimum(strikes, 4.5)), rtol=2e-4)
 
 
+def test_an_option_of_either_style_gets_its_settlement_back():
+    quotes = chain("2022-03", "2022-02-23")
+    terms = {"delivery": "H22", "expiry": "2022-02-23", "strike": 3.5}
+    result = with_quotes(quotes, config={"rate": 0.1}, **terms, exercise=["european", "american"])
+    settled = quotes.query("type == 'C' and strike == 3.5").price.item()
+    np.testing.assert_allclose(result.values.value, settled)
+
+
 def test_each_row_says_where_its_volatility_is_from():
     chains = chain(), chain(expiry="2021-01-18", level=0.7), chain("2021-05", "2021-04-22", 0.3)
     values = with_quotes(

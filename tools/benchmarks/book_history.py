@@ -32,7 +32,9 @@ def held_out(folder: Path) -> Iterator[dict[str, object]]:
             terms = {key: some[key].to_numpy() for key in ("forward", "strike")}
             days = np.full(len(some), (expiry - date).days)
             volatility, _ = surfaces[date].volatility(curves.assets[0], month, **terms, days=days)
-            price = european(some.sign, *terms.values(), volatility * np.sqrt(days / YEAR))
+            price = european(
+                some.sign, some.forward, some.strike, volatility * np.sqrt(days / YEAR)
+            )
             errors.append(100 * (price / some.price - 1).abs())
         error = pd.concat(errors)
         is_out = tested.sign * (tested.strike - tested.forward) >= 0

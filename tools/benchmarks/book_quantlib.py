@@ -169,7 +169,7 @@ def spread(terms: Terms) -> dict[str, float]:
 
 def implied(terms: Terms) -> dict[str, float]:
     """Returns the largest gap between a price and that at its implied volatility."""
-    gaps = {}
+    gaps: dict[str, float] = {}
     for name, kind, some, is_lognormal in (
         ("Black", EuropeanOption, terms, True),
         ("Bachelier", EuropeanOption, _around_zero(terms), False),

@@ -16,7 +16,7 @@ from zoo.instruments import EuropeanOption
 from zoo.market import Curves, demo_curves, read_curves
 from zoo.pricing.implied import implied_volatility
 
-KINDS = {
+KINDS: dict[str, list[dict]] = {
     "European": [{}],
     "American": [{"exercise": "american"}],
     "mixed": [{}, {"exercise": "american"}, {"average": True}, {"spread": True}],

@@ -51,8 +51,10 @@ class Contracts:
         assets = data.assets
         return np.array([assets.index(name) for name in self.assets], int)
 
-    def months(self, data: Curves, row: int = -1) -> np.ndarray:
-        """Returns the months of delivery on a date, as periods' ordinals."""
+    def months(self, data: MarketData, row: int = -1) -> np.ndarray:
+        """Returns the months of delivery on a date, as periods' ordinals; 0 for a rolled series."""
+        if isinstance(data, Prices):
+            return np.zeros_like(self.ranks)
         return data.front[row, self.columns(data)] + self.ranks
 
     def names(self, data: MarketData) -> list[str]:
@@ -68,8 +70,6 @@ class Contracts:
 
     def earlier(self, data: MarketData) -> Self:
         """Returns the places that the same contracts had on the day before the last."""
-        if isinstance(data, Prices):
-            return self
         return dataclasses.replace(
             self, ranks=self.ranks + self.months(data) - self.months(data, -2)
         )

@@ -37,7 +37,7 @@ def read_settlements(
     Returns:
         A row a quote, with `date`, `asset`, `month` (a period's ordinal, or 0 for a rolled
         series), `expiry`, `sign` (1 for a call, -1 for a put), `strike`, `price`, `forward` and
-        `is_american`. The forward is the file's, or else that of `data`.
+        `is_american` (1, 0, or NaN if unsaid). The forward is the file's, or else that of `data`.
     """
     records = read_records(source, lambda cell: bool(_role(cell)), hints=hints, role="options")
     columns = {_role(heading): column for column, heading in reversed(records.header.items())}
@@ -76,14 +76,13 @@ def read_settlements(
         "asset": np.take(data.assets, assets[rows].astype(int)),
         "month": meaning("delivery", lambda text: _month(text, today), rows) if has_months else 0,
         "expiry": _required(records, columns["expiry"], records.dates(columns["expiry"], rows)),
-        "sign": meaning("right", lambda text: _meant(text, vocabulary.RIGHTS, "call"), rows) * 2
-        - 1,
+        "sign": 2 * meaning("right", _marking(vocabulary.RIGHTS, "call"), rows) - 1,
         "strike": _required(records, columns["strike"], records.numbers(columns["strike"], rows)),
         "price": price,
-        "is_american": "exercise" in columns
-        and meaning("exercise", lambda text: _meant(text, vocabulary.EXERCISES, "american"), rows)
-        > 0,
+        "is_american": np.nan,
     }
+    if "exercise" in columns:
+        terms["is_american"] = meaning("exercise", _marking(vocabulary.EXERCISES, "american"), rows)
     quotes = pd.DataFrame(terms, rows).drop_duplicates()
     if (twice := quotes.duplicated(_KEY)).any():
         raise UserError(f"{records.label}, row {twice.idxmax()}: a second price of one option.")
@@ -136,9 +135,10 @@ def _month(text: str, today: pd.Timestamp) -> int | None:
     return months[0] if len(months) == 1 else None
 
 
-def _meant(text: str, meanings: dict[str, str], wanted: str) -> int | None:
-    meaning = meanings.get(names.words(text))
-    return None if meaning is None else int(meaning == wanted)
+def _marking(meanings: dict[str, str], wanted: str) -> Callable[[str], int | None]:
+    """Gives 1 to the words that mean `wanted`, and 0 to the other known ones."""
+    marks = {text: int(meaning == wanted) for text, meaning in meanings.items()}
+    return lambda text: marks.get(names.words(text))
 
 
 def _required(records: Table, column: int, values: pd.Series) -> pd.Series:

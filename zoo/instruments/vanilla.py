@@ -27,9 +27,9 @@ class EuropeanOption(Option):
         gamma = density * (deviation > 0) / np.maximum(unit * deviation, TINY)
         vega = unit * density * self._daily(market)[..., 0] * np.sqrt(time)
         decay = 0.5 * unit * density * deviation / np.maximum(time, TINY)
-        by_leg = market.discount * sign * normal_cdf(sign * d1), gamma, vega
+        delta = market.discount * sign * normal_cdf(sign * d1)
         theta = (market.rate * value - decay) * (time > 0)
-        return Greeks(value, *(greek[..., None] for greek in by_leg), theta)
+        return Greeks(value, delta[..., None], gamma[..., None], vega[..., None], theta)
 
     def _terms(self, market: Market) -> tuple[Array, Array, Array, Array]:
         """Returns the sign, forward, strike and deviation."""

@@ -118,7 +118,8 @@ def _screened(quotes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_volatilities(quotes: pd.DataFrame, rate: float, is_lognormal: bool) -> pd.DataFrame:
-    terms = {name: quotes[name].to_numpy() for name in ("sign", "forward", "strike", "is_american")}
+    terms = {name: quotes[name].to_numpy() for name in ("sign", "forward", "strike")}
+    terms["is_american"] = quotes.is_american.to_numpy() > 0
     years, prices = quotes.days.to_numpy() / YEAR, quotes.price.to_numpy()
     implied = implied_volatility(prices, **terms, years=years, rate=rate, is_lognormal=is_lognormal)
     return quotes.assign(volatility=implied)

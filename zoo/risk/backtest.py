@@ -11,7 +11,6 @@ from zoo.generators.scenarios import from_generator
 from zoo.instruments import Book
 from zoo.instruments.contracts import Contracts, MarketData
 from zoo.market.checks import check_data
-from zoo.market.curves import Curves
 from zoo.model import Model
 from zoo.risk.history import History
 from zoo.risk.revaluation import ImpliedMoves, Revaluation
@@ -100,10 +99,9 @@ def _same_shape(
 ) -> tuple[Book, np.ndarray] | None:
     """Returns the book for a past row, and its contracts' prices on that row and the next."""
     lines, contracts = book.lines, book.contracts
-    if isinstance(data, Curves):
-        # On its last day the front month has no tomorrow, so all months move on by one.
-        rolls = contracts.months(data, row + 1) - contracts.months(data, row)
-        contracts = dataclasses.replace(contracts, ranks=contracts.ranks + rolls)
+    # On its last day the front month has no tomorrow, so all months move on by one.
+    rolls = contracts.months(data, row + 1) - contracts.months(data, row)
+    contracts = dataclasses.replace(contracts, ranks=contracts.ranks + rolls)
     prices = contracts.follow(data, row, future=1)
     if np.isnan(prices).any():
         return None

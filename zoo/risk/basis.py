@@ -52,11 +52,13 @@ def of_risk(result: Assessment) -> list[str]:
             f"paths of the generator {card.name or card.generator!r}, centred on today's prices"
         )
     notes = [f"Scenarios are {origin}: {sizes}."]
+    if result.generator and (card.train_end or "") > f"{result.book.date:%Y-%m-%d}":
+        notes.insert(0, f"The generator trained up to {card.train_end}, so it knows later dates.")
     if result.marks.blocks:
         book = result.book
         held = set(book.contracts.assets[book.lines.legs[book.lines.right != 0]].flat)
         moving = sorted(result.revaluation.moving(max(result.config.horizon)))
-        notes[0] += " Every option is priced again in each, with its time run down."
+        notes[-1] += " Every option is priced again in each, with its time run down."
         if moving:
             notes.append(
                 f"The implied volatilities of {listed(moving)} move as they have in the past."

@@ -91,9 +91,9 @@ class Revaluation:
     def moving(self, horizon: int) -> dict[str, np.ndarray]:
         """Returns the past changes of each asset that has options and enough of them."""
         book, assets = self._options.book, self.implied.volatilities.data.assets
-        held = np.unique(book.contracts.assets[book.lines.legs]) if horizon else []
+        held = book.contracts.assets[np.unique(book.lines.legs)] if horizon else np.array([])
         changes = {
-            name: self.implied.changes(self.row, horizon, assets.index(name)) for name in held
+            name: self.implied.changes(self.row, horizon, assets.index(name)) for name in set(held)
         }
         return {name: past for name, past in changes.items() if len(past)}
 

@@ -2,13 +2,13 @@
 
 import dataclasses
 import functools
+import itertools
 
 import numpy as np
 import pandas as pd
 
-from zoo.instruments import Book
+from zoo.instruments import AmericanOption, Book
 from zoo.instruments.contracts import Contracts, MarketData, daily_pairs
-from zoo.market.curves import Curves
 from zoo.pricing import surface
 from zoo.pricing.surface import MONTH, Surface, at_the_money
 from zoo.risk.forecast import Forecast
@@ -47,10 +47,14 @@ class Volatilities:
             table[given.columns] = given
         return table.to_numpy()
 
-    def surface(self, row: int, is_lognormal: bool = True) -> Surface | None:
+    def surface(
+        self, row: int, is_lognormal: bool = True, is_american: bool = False
+    ) -> Surface | None:
+        """Quotes that do not say how they are exercised count as `is_american` says."""
         if self.settlements is None:
             return None
         quotes = self.settlements[self.settlements.date == self.data.dates[row]]
+        quotes = quotes.fillna({"is_american": float(is_american)})
         return Surface.of(quotes, self.rate, is_lognormal) if len(quotes) else None
 
     def mark(self, book: Book, row: int, prices: np.ndarray, *, smiles: bool = True) -> Marks:
@@ -65,9 +69,12 @@ class Volatilities:
             has_normal
         ]
         sources = SOURCES.index(OWN) * is_leg.astype(int)
-        for model in (True, False):
-            wanted = np.isnan(volatility) & (is_lognormal == model)[:, None]
-            if smiles and wanted.any() and (quoted := self.surface(row, model)):
+        is_american = np.array([kind is AmericanOption for kind, _ in book.kinds], bool)[lines.kind]
+        for model, style in itertools.product((True, False), repeat=2) if smiles else ():
+            wanted = (
+                np.isnan(volatility) & ((is_lognormal == model) & (is_american == style))[:, None]
+            )
+            if wanted.any() and (quoted := self.surface(row, model, style)):
                 self._read(quoted, book, row, prices, wanted, volatility, sources)
                 volatility[wanted] /= 1.0 if model else scale[wanted]
 
@@ -99,8 +106,7 @@ class Volatilities:
     ) -> None:
         """Fills in the wanted legs. Those of a spread are read at the money."""
         lines, contracts = book.lines, book.contracts
-        is_curve = isinstance(self.data, Curves)
-        months = contracts.months(self.data, row) if is_curve else 0 * contracts.ranks
+        months = contracts.months(self.data, row)
         for place in np.unique(lines.legs[wanted]):
             at = (wanted & (lines.legs == place)).nonzero()
             strike = np.where(lines.units[at[0], 1] != 0, prices[place], lines.strike[at[0]])
