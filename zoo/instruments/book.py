@@ -92,10 +92,10 @@ class Book:
             legs = tuple(Forward("", units=units) for units in lines.units[at, :width].T)
             terms = kind.terms(legs, lines.fixings[at])
             if issubclass(kind, AverageOption):
-                terms["lags"] = self._lags(lines.expiry[at, None], lines.fixings[at, None])
+                terms["lags"] = self._lags(lines.expiry[at], lines.fixings[at])
             yield at, kind(strike=lines.strike[at], right=lines.right[at], **terms)
 
     def _lags(self, expiry: np.ndarray, fixings: np.ndarray) -> np.ndarray:
-        back = np.arange(fixings.max())
+        back = np.arange(fixings.max())[:, None]
         days = np.busday_offset(expiry, -back, roll="backward", busdaycal=self.calendar)
-        return np.where(back < fixings, (expiry - days).astype(float), np.inf)
+        return np.where(back < fixings, (expiry - days).astype(float), np.inf).T

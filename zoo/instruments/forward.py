@@ -79,7 +79,7 @@ class Instrument:
 
     def weights(self, width: int) -> np.ndarray:
         units = [leg.units for leg in self.legs] + [0.0] * (width - len(self.legs))
-        return np.stack(np.broadcast_arrays(*units), -1, dtype=float)
+        return np.array(np.broadcast_arrays(*units), float).T
 
     def level(self, prices: Array, xp: Namespace = np) -> Array:
         """Returns the price of the underlying: the sum of units times prices."""

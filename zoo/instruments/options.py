@@ -237,9 +237,10 @@ class AverageOption(Option):
         return share, self.strike - (1 - share) * market.average, formulas.averaging_time(times, xp)
 
     def value(self, market: Market, xp: Namespace = np) -> Array:
-        call, loadings, *_ = self.reduce(market, xp)
+        call = self.reduce(market, xp).call
         if call.is_lognormal:
-            volatility = formulas.basket_volatility(loadings, market.covariance, xp)
+            leg = np.sign(self.weights(market.prices.shape[-1])) * market.volatility
+            volatility = formulas.basket_volatility(leg, market.covariance, xp)
             deviation = formulas.turnbull_wakeman(volatility, self._times(market, xp), xp)
             call = call._replace(deviation=deviation)
         return market.discount * self.price(call, xp)

@@ -114,25 +114,26 @@ class Marks:
     ) -> Market:
         (at, instrument, is_lognormal), lines, horizon = block, self.book.lines, steps[-1]
         width, life = len(instrument.legs), lines.steps[at]
-        legs, days = lines.legs[at, :width], lines.days[at]
+        legs, days = lines.legs[at, :width].T, lines.days[at]
         # An option settles on the price at its expiry. Today's counts for one more day, since
         # exercise gives a future.
         ends = steps.searchsorted(life.clip(1).clip(max=horizon))
-        prices = paths.reshape(len(paths), -1).take(ends[:, None] * paths.shape[2] + legs, 1)
-        volatility = factor * self.volatility[at, :width]
+        # In memory the lines come last: NumPy is several times slower along a short last axis.
+        prices = paths.reshape(len(paths), -1).take(ends * paths.shape[2] + legs, 1).swapaxes(1, 2)
+        volatility = factor * np.asfortranarray(self.volatility[at, :width])
         if shifts is not None:
-            volatility = volatility * np.exp(shifts.take(legs, 1) * damping(days)[:, None])
+            volatility = volatility * np.exp(shifts.take(legs, 1) * damping(days)).swapaxes(1, 2)
         today = np.datetime64(self.book.date, "D")
         later = np.busday_offset(today, horizon, roll="backward", busdaycal=self.book.calendar)
         if horizon:
             days = (days - (later - today).astype(float)) * (life > horizon)
         return Market(
             prices,
-            self.correlation[at, :width, :width] / YEAR,
+            np.asfortranarray(self.correlation[at, :width, :width]) / YEAR,
             steps_left=days + 0.0,
             average=self._average(at, paths, steps) if lines.fixings[at].any() else 0.0,
             is_lognormal=is_lognormal,
-            scale=self.scale[at, :width],
+            scale=np.asfortranarray(self.scale[at, :width]),
             volatility=volatility,
             rate=self.rate / YEAR,
         )

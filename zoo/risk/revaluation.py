@@ -141,7 +141,7 @@ class Revaluation:
 
 
 def _in_pieces(work: Callable[[slice], np.ndarray], paths: int, lines: int) -> list[np.ndarray]:
-    size = max(_PIECE // max(lines, 1), 8)
+    size = max(_PIECE // max(lines, 1), 32)
     pieces = [slice(first, first + size) for first in range(0, paths, size)]
     if len(pieces) < 4:
         return list(map(work, pieces))
