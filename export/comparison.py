@@ -13,6 +13,7 @@ from zoo.errors import UserError
 from zoo.generators.scores.curves import score_curves
 from zoo.generators.scores.rolling import origins_after, score_origins
 from zoo.hedging import HEDGER, OptionConfig, backtest
+from zoo.hedging.implied import implied_for
 from zoo.market import Candles, Curves, Prices
 from zoo.market.checks import check_data
 from zoo.market.misprints import MarketData
@@ -110,7 +111,12 @@ def _hedgers(
     steps, longest = min(card.horizon for card in cards), max(c.history_length for c in cards)
     # The first option is sold on the row before `first`, if both have their history by then.
     first = prices.dates[: max(longest, prices.dates.searchsorted(first))][-1]
-    new, old = (backtest(model, prices, first, option=OptionConfig(days=steps)) for model in models)
+    # A hedger that takes implied volatility reads it from the file that it trained on.
+    option, quotes = OptionConfig(days=steps), [implied_for(card, "") for card in cards]
+    new, old = (
+        backtest(model, prices, first, option=option, implied_vol=implied)
+        for model, implied in zip(models, quotes, strict=True)
+    )
     if not new.dates.equals(old.dates):
         raise UserError(f"The versions cannot hedge the same options. Give more data, {_ALONE}.")
     outcomes = {HEDGER: new.outcomes[HEDGER], "incumbent": old.outcomes[HEDGER]}

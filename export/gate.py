@@ -14,6 +14,7 @@ from zoo.errors import TrainingDiverged, UserError
 from zoo.generators.config import SampleConfig
 from zoo.generators.sampling import draw, start_of
 from zoo.hedging import todays_request
+from zoo.hedging.contract import Contract
 from zoo.market import Candles, Curves, Prices
 from zoo.market.misprints import MarketData, closes
 from zoo.signature import ServedModel
@@ -90,17 +91,17 @@ def _paths(
     return ""
 
 
-def _hedge(model: ServedModel, card: HedgerCard, prices: Prices, date: pd.Timestamp) -> str:
-    reply = model.serve(**todays_request(card, prices.between(None, date)))
+def _hedge(model: ServedModel, card: HedgerCard, data: Prices | Curves, date: pd.Timestamp) -> str:
+    contract, implied = Contract.from_card(card), 0.0 if card.takes_implied_vol else None
+    request = todays_request(card, data.between(None, date), implied_vol=implied)
+    reply, today = model.serve(**request), request["history"][0, -1]
     premium, hedge = reply["premium"][0], np.abs(reply["hedge"][0])
-    today = prices.select(card.assets).levels.loc[date].abs()
-    in_money = today.where(np.isin(card.returns, "log"), 1) * _deviations(card, prices, date)
-    risk, notional = (
-        each[list(card.underlying)] @ np.abs(card.weights) for each in (in_money, today)
-    )
+    assets = [card.assets.index(name) for name in contract.commodities]
+    in_money = contract.move_units(today) * _deviations(card, closes(data), date)[assets]
+    risk, notional = (np.abs(each) @ np.abs(contract.legs) for each in (in_money, today))
     if not premium < _HEDGE * (risk * np.sqrt(card.horizon) + max(card.cost_rate) * notional):
         return f"it asks a premium of {premium:.3g} for an option at the money"
-    if not in_money[list(card.instruments)] @ hedge < _HEDGE * risk:
+    if not in_money[contract.traded] @ hedge < _HEDGE * risk:
         return f"it holds {hedge.max():.3g} units against an option at the money"
     return ""
 

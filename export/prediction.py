@@ -53,13 +53,14 @@ def _paths(model: Model, prices: Prices | Curves, **terms: Any) -> Tables:
         first += len(paths)
 
 
-def _hedge(model: Model, prices: Prices, **terms: Any) -> Tables:
+def _hedge(model: Model, prices: Prices | Curves, **terms: Any) -> Tables:
     card = HedgerCard.of(model.card)
     request = todays_request(card, prices, **terms)
     if "average" in terms and "average" not in request:
         raise UserError(f"`average` is for an asian option, and this is a {card.payoff}.")
     reply = model.serve(**request)
-    option = {name: request[name] for name in ("strike", "days_left", "average") if name in request}
+    shown = ("strike", "days_left", "average", "contract_days", "implied_vol")
+    option = {name: request[name] for name in shown if name in request}
     units = pd.DataFrame(reply["hedge"], columns=card.instruments).add_prefix("hedge_")
     yield pd.DataFrame({**option, "premium": reply["premium"], **units})
 

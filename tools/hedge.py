@@ -19,9 +19,10 @@ from zoo.errors import UserError, renaming
 from zoo.files import to_csv, write_json, write_text
 from zoo.hedging import OptionConfig, backtest, hedge_book, read_book
 from zoo.hedging.contract import Contract, per_instrument
+from zoo.hedging.implied import implied_for
 from zoo.hedging.periods import Date, NoOptionFits, option_life, sale_rows
 from zoo.hedging.results import hedging_metrics
-from zoo.market import Prices
+from zoo.market import Curves, Prices
 from zoo.market.config import DataConfig
 from zoo.market.split import parse_date
 
@@ -44,6 +45,12 @@ class ToolConfig(ThreadsConfig):
         "in --data.",
         path=True,
     )
+    implied_vol: str = setting(
+        "",
+        "A table with a date column and a column an asset, of implied volatilities. It adds "
+        "baselines. By default, the file that the hedger trained on, if any.",
+        path=True,
+    )
     position: tuple[float, ...] = setting((), "Units of each instrument held against --book now.")
     holidays: tuple[str, ...] = setting(
         (), "Coming weekdays with no price, as YYYY-MM-DD.", cumulative=True
@@ -55,34 +62,40 @@ def main(tool: ToolConfig, option: OptionConfig, data: DataConfig) -> None:
         raise UserError("No hedger was named. Add --model=OUT/models/hedger.")
     if tool.book and (tool.test_start or option != OptionConfig(lot_size=option.lot_size)):
         raise UserError(
-            "--test_start, --days, --moneyness, --strike and --quantity are for a backtest. "
-            "Leave them out with --book."
+            "--test_start, --days, --moneyness, --strike, --later_month and --quantity are for a "
+            "backtest. Leave them out with --book."
         )
     if tool.book:
-        cli.refuse_flags(["days", "moneyness", "quantity"], "the book gives its options' terms")
+        cli.refuse_flags(
+            ["days", "moneyness", "later_month", "quantity"], "the book gives its options' terms"
+        )
     if not tool.book and (tool.position or tool.holidays):
         raise UserError("--position and --holidays go with a book of options. Add --book.")
     version = export.resolve(tool.model)
     card = HedgerCard.of(export.read_card(version))
     per_instrument("lot_size", option.lot_size, card.instruments)
     last = parse_date("test_end", tool.test_end) if tool.test_end else None
-    prices = announce(prices_for([card], data, last, book=tool.book))
+    prices = announce(prices_for([card], data, last, book=tool.book, implied_vol=tool.implied_vol))
     folder = Path(tool.output_dir).expanduser() / "hedging" / version.parent.name
-    if tool.book:
+    if not tool.book:
+        _backtest(tool, option, data, version, card, prices, folder)
+    elif isinstance(prices, Prices):
         _hedge_book(tool, option, data, version, card, prices, folder)
     else:
-        _backtest(tool, option, version, card, prices, folder)
+        raise UserError("This hedger is for delivery months. Use tools.book with --hedger.")
     print(f"\nThe results{' on the simulated demo market' * prices.simulated} are in {folder}")
 
 
 def _backtest(
     tool: ToolConfig,
     option: OptionConfig,
+    data: DataConfig,
     version: Path,
     card: HedgerCard,
-    prices: Prices,
+    prices: Prices | Curves,
     folder: Path,
 ) -> None:
+    implied_vol = implied_for(card, tool.implied_vol, data)
     with renaming(first="test_start"):
         first = _first_sale(tool, card, prices, option)
     require_writable(folder)
@@ -91,7 +104,7 @@ def _backtest(
     from zoo.report.folder import save_section
 
     hedger = export.load(version)
-    result = backtest(hedger, prices, first, option=option)
+    result = backtest(hedger, prices, first, option=option, implied_vol=implied_vol)
     metrics = hedging_metrics(hedger.card, [result])
     section = hedging.section(metrics)
     write_json(
@@ -103,7 +116,9 @@ def _backtest(
     print(f"\n{section.parts[0]}\n\n{textwrap.fill(section.answer, 100)}")
 
 
-def _first_sale(tool: ToolConfig, card: HedgerCard, prices: Prices, option: OptionConfig) -> Date:
+def _first_sale(
+    tool: ToolConfig, card: HedgerCard, prices: Prices | Curves, option: OptionConfig
+) -> Date:
     days = option_life(card, option)
     first = parse_date("test_start", tool.test_start) if tool.test_start else None
     try:
@@ -128,11 +143,20 @@ def _hedge_book(
 ) -> None:
     Contract.from_card(card).position(tool.position)
     book = read_book(tool.book, card, prices, holidays=tool.holidays, hints=data)
+    is_quoted = "implied_vol" in book and not book["implied_vol"].hasnans and not tool.implied_vol
+    implied_vol = None if is_quoted else implied_for(card, tool.implied_vol, data)
     for name in BOOK_TABLES:
-        refuse_overwriting(folder / f"{name}.csv", [tool.book, *data_for(card, data).data])
+        refuse_overwriting(
+            folder / f"{name}.csv", [tool.book, tool.implied_vol, *data_for(card, data).data]
+        )
     require_writable(folder)
     result = hedge_book(
-        export.load(version), prices, book, position=tool.position, lot_size=option.lot_size
+        export.load(version),
+        prices,
+        book,
+        position=tool.position,
+        lot_size=option.lot_size,
+        implied_vol=implied_vol,
     )
     labels = {"date": result.date, "simulated": prices.simulated}
     for name in BOOK_TABLES:

@@ -52,6 +52,12 @@ class TermsConfig(SampleConfig):
     average: float | None = setting(
         None, "Asian hedger: the mean of the fixings so far. By default, taken from --data."
     )
+    implied_vol: float | None = setting(
+        None, "Hedger trained with it: today's implied volatility, as a fraction a year."
+    )
+    delivery: str = setting(
+        "", "Hedger of curves: the delivery month. By default, the first that outlasts the option."
+    )
     open: float | None = setting(
         None,
         "Trader: today's open, when every row of --candles is a completed day. By default the "

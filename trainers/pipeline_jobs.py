@@ -10,7 +10,7 @@ from zoo.errors import TrainingDiverged, UserError
 from zoo.generators import fit_generator
 from zoo.generators.config import GeneratorConfig
 from zoo.hedging import HEDGER, HedgerConfig, backtest, error_on_generator, fit_hedger
-from zoo.market import Prices
+from zoo.market import Curves, Prices
 from zoo.market.split import SplitConfig
 from zoo.training.monitor import Monitor
 
@@ -22,7 +22,9 @@ def train_hedger(needed: Versions, config: HedgerConfig, *arguments: Any) -> Pat
     return hedger.train(config, version, *arguments)
 
 
-def errors_on(needed: Versions, name: str, seed: int, training: Prices) -> dict[str, float]:
+def errors_on(
+    needed: Versions, name: str, seed: int, training: Prices | Curves
+) -> dict[str, float]:
     """Returns each hedger's error on the paths of the generator `name`."""
     if name not in needed:
         raise UserError(f"It needs {name}, which failed.")
@@ -35,7 +37,7 @@ def validate(
     config: GeneratorConfig,
     option: HedgerConfig,
     output: runs.OutputConfig,
-    training: Prices,
+    training: Prices | Curves,
 ) -> dict[str, Any]:
     """Trains a generator and its hedger on the early training rows, and tries them on the rest.
 

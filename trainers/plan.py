@@ -16,7 +16,7 @@ from zoo.hedging import HedgerConfig
 from zoo.hedging.contract import Contract
 from zoo.market import Candles, Curves, Prices, demo_curves
 from zoo.market.config import DEMO, CandleConfig, DataConfig
-from zoo.market.misprints import check_misprints
+from zoo.market.misprints import check_misprints, closes
 from zoo.market.split import SplitConfig
 
 MATRIX, VALIDATION = "hedgers on ", "validation of "
@@ -78,7 +78,7 @@ class Plan:
 
     @property
     def hedges(self) -> bool:
-        return self.pipeline.hedge and self.reads_prices and not self.data.curves
+        return self.pipeline.hedge and self.reads_prices
 
     @property
     def shows_demo_curves(self) -> bool:
@@ -101,7 +101,7 @@ class Plan:
             raise UserError(f"--generators is empty. Name some of {', '.join(CURVE_GENERATORS)}.")
         names = self.generators
         stages = [self._training(name, self.models[name], self.data, prices) for name in names]
-        if self.hedges and isinstance(prices, Prices):
+        if self.hedges:
             stages += self._hedging_stages(names, prices, self._training_rows(prices))
         return stages + (self._demo_curve_stages() if self.shows_demo_curves else [])
 
@@ -129,11 +129,13 @@ class Plan:
         dates = self.split.resolve(data.dates)
         return data.between(dates.start, dates.train_end)
 
-    def _hedging_stages(self, names: list[str], prices: Prices, training: Prices) -> list[Stage]:
+    def _hedging_stages(
+        self, names: list[str], prices: Prices | Curves, training: Prices | Curves
+    ) -> list[Stage]:
         option = self.models["hedger"]
         cases = [_case(text, option) for text in self.pipeline.cases] or [option]
         for case in cases:
-            Contract.settle(case, training, training.return_kinds())
+            Contract.settle(case, training, closes(training).return_kinds())
         stages = []
         for name in names:
             for number, case in enumerate(cases):

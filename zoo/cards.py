@@ -140,6 +140,16 @@ class HedgerCard(Card):
     risk: str
     risk_aversion: float
     cvar_level: float
+    # The right that it also answers for, in outputs named after it.
+    other_right: str | None = None
+    takes_implied_vol: bool = False
+    # The weights that it gives its own forecast and the implied volatility.
+    trust: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    # The share of its corrections to the closed form that the network kept.
+    network_say: float = 1.0
+    # For a hedger of delivery months: its generator's months, and the columns of its history.
+    months: int = 0
+    contracts: tuple[str, ...] = ()
     # Some entries of the card of the generator that it trained on.
     generator: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 

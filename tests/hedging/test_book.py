@@ -28,8 +28,6 @@ def test_steps_to_expiry(call):
     [
         ({"expiry": ["2020-07-10", "2020-07-13"]}, "Every option .* has expired"),
         ({"expiry": ["2020-07-28", "2020-07-14"]}, "row 1: .* longer `horizon`"),
-        ({"Type": ["Call", "Put"]}, "row 2: 'Type' is 'put'"),
-        ({"C/P": ["C", "P"], "Type": "Option"}, "row 2: 'C/P' is 'put'"),
         ({"C/P": ["C", ""]}, "row 2: .* a call or a put"),
         ({"type": ["call", "future"]}, "row 2: 'type' is 'forward'"),
         ({"payoff": ["call", "asian"]}, "row 2: 'payoff' is 'asian'"),
@@ -61,6 +59,22 @@ def test_the_book_is_netted_before_it_is_rounded(call):
     risk = result.risk.set_index("position")["deviation"]
     assert risk["exact"] < risk["target"] < risk["held"] < risk["no hedge"]
     assert risk["no hedge"] == pytest.approx(trade["exact"] * 0.025, rel=0.15)
+
+
+@pytest.mark.parametrize("columns", [{"Type": ["Call", "Put"]}, {"C/P": ["C", "P"]}])
+def test_a_sold_call_and_a_bought_put_are_a_sold_forward(call, columns):
+    book = book_for(call, strike=1.02, expiry="2020-07-14", sold=[1000, -1000], **columns)
+    result = hedge_book(call, PRICES, book)
+    assert result.trades["exact"].item() == pytest.approx(1000)
+    assert result.premium == pytest.approx(-20, abs=1e-3)
+    assert result.risk.set_index("position")["deviation"]["exact"] < 1e-3
+
+
+def test_a_hedger_of_release_0_1_still_refuses_a_put(call):
+    card = {name: entry for name, entry in call.card.items() if name != "other_right"}
+    rows = pd.DataFrame({"strike": [1], "expiry": ["2020-07-14"], "sold": [1], "type": ["Put"]})
+    with pytest.raises(UserError, match="row 1: 'type' is 'put'"):
+        read_book(rows, card, PRICES)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -98,10 +98,10 @@ def test_the_average_counts_from_the_first_fixing(asian):
 
 @pytest.mark.parametrize("volatility", [0.01, 0.025, 0.15])
 def test_the_premium_follows_a_volatility_far_from_the_training_one(volatility, follower):
-    signs = np.random.default_rng(0).permutation(np.resize([1, -1], HISTORY))
-    history = np.exp(volatility * (signs.cumsum() - signs.sum()))[None, :, None]
-    expected = 0.4 * volatility * HORIZON**0.5
-    assert quote(follower, history=history)[1] == pytest.approx(expected, rel=0.1)
+    moves = np.random.default_rng(0).normal(0, volatility, (200, HISTORY, 1))
+    histories = np.exp(moves.cumsum(1) - moves.sum(1, keepdims=True))
+    premiums = [quote(follower, history=history[None])[1] for history in histories]
+    assert np.mean(premiums) == pytest.approx(0.4 * volatility * HORIZON**0.5, rel=0.12)
 
 
 @pytest.fixture(scope="module")

@@ -32,11 +32,21 @@ def spoiled(fault, rows=400):
     return dataclasses.replace(Prices.from_levels(levels.assign(gas=gas)), accept_data=True)
 
 
+class Unmending(Hedger):
+    """Takes a history as it comes, as a hedger stored by release 0.1.1 does."""
+
+    def describe(self):
+        return {**super().describe(), "mends_history": False}
+
+    def _mended(self, history):
+        return history
+
+
 @pytest.fixture(scope="module")
 def hedgers():
-    """One that follows recent volatility, and the same as release 0.1.1 would have stored it."""
+    """One that follows recent volatility, and the same without its own mending."""
     new = train(RecentVolatility(length=LENGTH), history_length=LENGTH, steps=20)
-    old = Hedger(**{**new.get_config(), "mends_history": False})
+    old = Unmending(**new.get_config())
     old.set_weights(new.get_weights())
     return new, old
 

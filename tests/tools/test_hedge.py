@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import export
+from export.prediction import predict
 from tests.battery import assert_same_weights
 from tests.hedging.markets import GBM, small_config
 from tests.support import run
@@ -15,10 +16,10 @@ from trainers.driver import read_metrics
 from trainers.runs import RunConfig, run_folder
 from zoo.errors import UserError
 from zoo.files import read_json
-from zoo.generators import fit_generator
+from zoo.generators import TwoFactorConfig, fit_generator
 from zoo.generators.gbm.config import GbmConfig
 from zoo.hedging import HEDGER, HedgerConfig, OptionConfig
-from zoo.market import Prices, demo_prices
+from zoo.market import Prices, demo_curves, demo_prices
 from zoo.market.config import DataConfig
 from zoo.market.split import SplitConfig
 
@@ -139,3 +140,22 @@ def test_mistakes(folder, tmp_path, argument, message):
 def test_a_model_must_be_named():
     with pytest.raises(UserError, match="No hedger"):
         hedge.main(hedge.ToolConfig(), OptionConfig(), DataConfig())
+
+
+def test_curves_and_implied_volatility_go_through_the_commands(tmp_path):
+    curves = demo_curves()
+    asset, quotes = curves.assets[0], tmp_path / "quotes.csv"
+    pd.DataFrame({asset: "40%"}, curves.dates).to_csv(quotes)
+    training = curves.select([asset]).between(None, curves.dates[-80])
+    generator = export.save(fit_generator(TwoFactorConfig(), training), tmp_path / "two_factor")
+    sizes = ["--horizon=10", "--steps=20", "--pool_paths=1024", f"--output_dir={tmp_path}"]
+    result = run("trainers.hedger", f"--generator={generator}", f"--implied_vol={quotes}", *sizes)
+    assert "and the implied one by" in result.stdout
+    errors = pd.read_csv(run_tool(tmp_path, tmp_path, "--later_month=1") / "errors.csv")
+    assert "Black-76, implied" in errors
+    model = export.load(tmp_path / "models/hedger")
+    low, high = (predict(model, curves, implied_vol=each).premium.item() for each in (0.2, 0.6))
+    assert high > 1.2 * low
+    quotes.unlink()
+    with pytest.raises(UserError, match="Give its file as `implied_vol`"):
+        run_tool(tmp_path, tmp_path)

@@ -12,8 +12,9 @@ from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.hedging.contract import Contract, per_instrument
 from zoo.hedging.history import stray_moves
+from zoo.hedging.implied import implied_on
 from zoo.hedging.ledger import in_lots
-from zoo.hedging.requests import ask, todays_request
+from zoo.hedging.requests import FAR_POSITION, ask, band_of, todays_request
 from zoo.instruments.trades import Trades, read_trades
 from zoo.market.prices import Prices
 from zoo.market.split import parse_date
@@ -25,9 +26,7 @@ from zoo.tables.hints import Hints
 
 MAX_OPTIONS = 10_000
 SCENARIO_DAYS = 250
-# A position beyond any band, from which a hedger trades to that band's edge.
-_FAR_POSITION = 1e9
-_COLUMNS = ("id", "strike", "expiry", "sold", "days_left", "average")
+_COLUMNS = ("id", "strike", "expiry", "sold", "days_left", "average", "right", "implied_vol")
 _RESULTS = ("premium", "date", "simulated", "why")
 
 
@@ -68,7 +67,8 @@ def read_book(
 
     Args:
         source: A file or a DataFrame with `strike`, `expiry` and the options `sold` or `bought`.
-            An `average` column replaces the mean of the fixings in `prices`.
+            An `average` column replaces the mean of the fixings in `prices`, and an
+            `implied_vol` column goes to a hedger that takes it.
         holidays: ISO dates with no price. Nor has a day of the week that `prices` lacks.
 
     Returns:
@@ -79,7 +79,9 @@ def read_book(
     if len(trades.terms) > MAX_OPTIONS:
         raise UserError(f"The book has over {MAX_OPTIONS:,} rows. Add up rows with the same terms.")
     card, contract = HedgerCard.of(card), Contract.from_card(card)
-    _require_own_options(trades, contract)
+    if card.months:
+        raise UserError("This hedger is for delivery months. Hedge such a book with tools.book.")
+    _require_own_options(trades, card, contract)
     today = prices.dates[-1]
     options = contract.option(expiry=trades.terms["expiry"].to_numpy())
     closed = [parse_date("holidays", day).date() for day in holidays]
@@ -98,22 +100,26 @@ def read_book(
             f"{today:%Y-%m-%d}, the date of the last price. Give that day's book."
         )
     book = trades.terms.assign(sold=-trades.terms["quantity"] + 0.0, days_left=days_left)
+    if "right" in book:
+        book["right"] = book["right"].fillna(contract.option().right.name.lower())
     taken = [*_COLUMNS, *_RESULTS, *(f"hedge_{name}" for name in card.instruments)]
     labels = trades.labels.rename(columns={name: f"{name} (book)" for name in taken})
     return book.filter(_COLUMNS).join(labels).assign(why=why)
 
 
-def _require_own_options(trades: Trades, contract: Contract) -> None:
-    """Refuses to hedge a put as a call, or an option on power as one on gas."""
-    underlying = "-".join(contract.underlying)
+def _require_own_options(trades: Trades, card: HedgerCard, contract: Contract) -> None:
+    """Refuses to hedge an average as a plain option, or an option on power as one on gas."""
+    rights = [contract.option().right.name.lower(), *filter(None, [card.other_right])]
+    kinds = rights if contract.payoff in rights else [contract.payoff]
     remedy = (
-        f"The model hedges a European {contract.payoff} on {underlying!r}. Give it those alone."
+        f"The model hedges a European {' or '.join(kinds)} on {'-'.join(contract.underlying)!r}. "
+        "Give it those alone."
     )
     legs = r" ?(?:[-/:,_ ]|vs\.?) ?".join(map(re.escape, contract.underlying))
     accepted = {
         "asset": f"(?i){legs}",
-        "type": f"option|{contract.payoff}",
-        "right": contract.option().right.name.lower(),
+        "type": "|".join(["option", *kinds]),
+        "right": "|".join(rights),
         "exercise": "european",
     }
     for field, pattern in accepted.items():
@@ -126,7 +132,9 @@ def _require_own_options(trades: Trades, contract: Contract) -> None:
     # What was paid changes no hedge, and one underlying has one currency.
     honoured = [*accepted, "strike", "expiry", "price", "currency"]
     trades.allow(
-        honoured + ["average"] * contract.option().averages,
+        honoured
+        + ["average"] * contract.option().averages
+        + ["implied_vol"] * card.takes_implied_vol,
         "The model cannot take that into account. Remove the column.",
     )
 
@@ -138,11 +146,13 @@ def hedge_book(
     *,
     position: Sequence[float] = (),
     lot_size: Sequence[float] = (),
+    implied_vol: pd.DataFrame | None = None,
 ) -> BookHedge:
     """Hedges a book from `read_book` on the last date of `prices`.
 
     Under costs the options' no-trade bands add up, and `position`, the units held for the whole
     book, moves only as far as the edge of their sum. A bought option is minus a sold one.
+    Rows with no implied volatility of their own take today's from the history `implied_vol`.
     """
     if "sold" not in book:
         raise UserError("The book has no column 'sold'. Pass it through read_book.")
@@ -152,9 +162,13 @@ def hedge_book(
     names = contract.instruments
     held = contract.position(position)
     lots = per_instrument("lot_size", lot_size, names)
-    request = todays_request(
-        hedger.card, prices, strike=book["strike"], days_left=book["days_left"]
-    )
+    terms = {name: book[name] for name in ("strike", "days_left")}
+    if implied_vol is not None or "implied_vol" in book:
+        terms["implied_vol"] = _implied(contract, prices, book, implied_vol)
+        book = book.assign(implied_vol=terms["implied_vol"])
+    request = todays_request(hedger.card, prices, **terms)
+    own = contract.option().right.name.lower()
+    request["is_other"] = (book.get("right", pd.Series(own, book.index)) != own).to_numpy()
     if "average" in request and "average" in book:
         request["average"] = np.where(book["average"].isna(), request["average"], book["average"])
     prices, sold = prices.select(contract.assets), book["sold"].to_numpy(float)
@@ -162,7 +176,10 @@ def hedge_book(
     shares = _shares_of(held, sold, hedger, request)
     hedge = ask(hedger, **{**request, "position": shares})["hedge"]
     exact = np.where((hedge == shares).all(0) & sold.any(), held, sold @ hedge)
-    bounds = np.array(contract.limits)[:, None] * sold[sold != 0, None]
+    bounds = (
+        np.array(contract.limits)[:, None]
+        * np.where(request["is_other"], -sold, sold)[sold != 0, None]
+    )
     target = in_lots(exact, lots, *np.sort(bounds, 0).sum(1))
     today = prices.levels[list(names)].iloc[-1].to_numpy()
     trades = {
@@ -185,17 +202,28 @@ def hedge_book(
     return BookHedge(prices.dates[-1], options, pd.DataFrame(trades), risk, left_out)
 
 
+def _implied(
+    contract: Contract, prices: Prices, book: pd.DataFrame, history: pd.DataFrame | None
+) -> pd.Series:
+    quotes, today = book.get("implied_vol", pd.Series(np.nan, book.index)), prices.dates[-1:]
+    if history is not None:
+        quotes = quotes.fillna(implied_on(history, contract.commodities[0], today)[0] or np.nan)
+    if quotes.hasnans:
+        raise UserError(
+            f"An option has no implied volatility on {today[0]:%Y-%m-%d}. Give it in the book, or "
+            "as a recent row of `implied_vol`."
+        )
+    return quotes
+
+
 def _shares_of(
     held: np.ndarray, sold: np.ndarray, hedger: Model, request: dict[str, np.ndarray]
 ) -> np.ndarray:
     """Shares the book's position out, per option sold, so that each stands alike in its band."""
-    one, other = (
-        ask(hedger, **{**request, "position": request["position"] + far})["hedge"]
-        for far in (-_FAR_POSITION, _FAR_POSITION)
-    )
+    one, other = band_of(hedger, request)
     middles, widths = (one + other) / 2, np.sign(sold)[:, None] * (np.abs(one - other) + 1e-6)
     beyond = (held - sold @ middles) / (sold @ widths if sold.any() else 1)
-    return (middles + beyond * widths).clip(-_FAR_POSITION, _FAR_POSITION).astype(np.float32)
+    return (middles + beyond * widths).clip(-FAR_POSITION, FAR_POSITION).astype(np.float32)
 
 
 def _one_day_risk(
@@ -240,4 +268,6 @@ def _value_tomorrow(
         "average": average,
     }
     premium = ask(hedger, **{**request, **changed})["premium"]
-    return np.where(days_left > 0, premium, option.settle(average))
+    other = dataclasses.replace(option, right=-option.right)
+    paid = np.where(request["is_other"], other.settle(average), option.settle(average))
+    return np.where(days_left > 0, premium, paid)

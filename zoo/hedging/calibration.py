@@ -3,12 +3,16 @@
 import numpy as np
 import tensorflow as tf
 from scipy.optimize import nnls
-from scipy.special import poch
 
 from zoo.errors import UserError
+from zoo.hedging.deliveries import STEEPNESSES, paced_steps
+from zoo.hedging.forecast import NORMAL, Forecast
 from zoo.hedging.hedger import Hedger
-from zoo.hedging.market_state import ESTIMATES
+from zoo.hedging.market_state import SMALLEST_FORECAST
 from zoo.hedging.scenarios import Scenarios, moves_of
+from zoo.pricing.formulas import bachelier, normal_cdf
+
+CALIBRATION_STEPS = 30
 
 
 def calibrate(hedger: Hedger, scenarios: Scenarios) -> None:
@@ -29,37 +33,62 @@ def calibrate(hedger: Hedger, scenarios: Scenarios) -> None:
     market.mixture.assign(_mixture(hedger, scenarios) * hedger.settings.initial_volatility)
 
 
-def _mixture(hedger: Hedger, scenarios: Scenarios) -> np.ndarray:
-    """Regresses the volatility over each life on the estimates before it, with no negative weight.
+def set_steepness(hedger: Hedger, scenarios: Scenarios, steepness: float) -> None:
+    """Also sets the usual size of real moves, which is measured at that steepness."""
+    market = hedger.market
+    market.steepness.assign(steepness)
+    if hedger.settings.history_length > 1:
+        past = market.paced_moves(tf.constant(scenarios.histories), scenarios.contract_days).numpy()
+        market.usual.assign(NORMAL * np.abs(past[:, scenarios.is_real]).mean((1, 2), keepdims=True))
 
-    Under constant volatility all the weight goes to the constant.
+
+def estimates(
+    hedger: Hedger, histories: np.ndarray, contract_days: np.ndarray | None, steps: int
+) -> np.ndarray:
+    """Returns the two volatilities over the coming steps that the mixture weighs, `[rows, 2]`."""
+    market, paced = hedger.market, np.full(len(histories), steps, np.float32)
+    if contract_days is not None:
+        paced = np.float32(paced_steps(contract_days, steps, market.steepness.numpy()))
+    pooled = np.zeros(len(histories))
+    if hedger.settings.history_length > 1:
+        forecast = market.pooled(
+            market.paced_moves(tf.constant(histories, tf.float32), contract_days)
+        )
+        pooled = Forecast(*(part[0, :, 0].numpy() for part in forecast)).deviation(paced)
+    return np.column_stack([pooled, np.sqrt(paced)]) / steps**0.5
+
+
+def implied_by_hedging(moves: np.ndarray, volatility: np.ndarray) -> np.ndarray:
+    """Returns the volatility whose price is what it cost, on each of `[paths, steps]`, to hedge a
+    call at the money by Bachelier's delta at `volatility`."""
+    levels, steps = moves.cumsum(1), moves.shape[1]
+    deviations = volatility[:, None] * np.sqrt(np.arange(steps, 0, -1))
+    gains = np.sum(normal_cdf((levels - moves) / deviations) * moves, 1)
+    return (np.maximum(levels[:, -1], 0) - gains) / bachelier(0.0, 0.0, steps**0.5)
+
+
+def _mixture(hedger: Hedger, scenarios: Scenarios) -> np.ndarray:
+    """Regresses the paths' volatility on the pooled forecast and a constant, with no negative
+    weight. Under constant volatility the constant gets it all.
+
+    For delivery months, it keeps the steepness at which that fits best.
     """
-    horizon, market = hedger.settings.horizon, hedger.market
-    grams, products = np.zeros((horizon, ESTIMATES, ESTIMATES)), np.zeros((horizon, ESTIMATES))
-    count = ESTIMATES if hedger.settings.history_length > 1 else 1
-    for prices in scenarios.joined():
-        moves = market.standard_moves(tf.constant(prices))[:1]
-        squares = np.square(moves[0, :, -horizon:].numpy().T, dtype=float, order="C")
-        totals = np.pad(squares.cumsum(0), [(1, 0), (0, 0)])
-        estimates = np.ones((*squares.shape, 1))
-        if count > 1:
-            estimates = market.estimates(moves[..., :-1])[0].numpy().astype(float)
+    paths, days = tf.constant(scenarios.paths[:, : CALIBRATION_STEPS + 1]), scenarios.contract_days
+    coming = hedger.market.standard_moves(paths)[0].numpy()
+    realised = NORMAL * np.abs(coming).mean(1)
+
+    def fit(steepness: float) -> tuple[np.ndarray, np.ndarray]:
+        set_steepness(hedger, scenarios, steepness)
+        both = estimates(hedger, scenarios.histories, days, coming.shape[1])[scenarios.starts]
         # Errors grow with the volatility, so each row is divided by a rough guess at it.
-        guesses = estimates @ np.full(count, 1 / count)
-        estimates /= guesses[..., None]
-        by_date = estimates.swapaxes(1, 2) @ estimates
-        for days in range(1, horizon + 1):
-            dates = slice(0, horizon - days + 1, days)
-            # Scaled by the mean of a chi variable, so that normal moves give their own volatility.
-            realised = np.sqrt(np.diff(totals[::days], axis=0) / 2) / poch(days / 2, 0.5)
-            grams[days - 1, :count, :count] += by_date[dates].sum(0)
-            products[days - 1, :count] += (
-                (realised / guesses[dates])[:, None] @ estimates[dates]
-            ).sum((0, 1))
-    # With `gram = L L'`, the least squares problem is that of `L' w = inverse(L) product`.
-    ridge = 1e-9 * grams.max((1, 2), keepdims=True) * np.eye(ESTIMATES)
-    lowers = np.linalg.cholesky(grams + ridge)
-    targets = np.linalg.solve(lowers, products[..., None])[..., 0]
-    return np.array(
-        [nnls(lower.T, target)[0] for lower, target in zip(lowers, targets, strict=True)]
-    )
+        guesses = both @ [1, 0.3]
+        weights = nnls(both / guesses[:, None], realised / guesses)[0]
+        return weights, np.maximum(both @ weights, SMALLEST_FORECAST)
+
+    def misfit(steepness: float) -> float:
+        fitted = fit(steepness)[1]
+        return float(np.mean(realised / fitted + np.log(fitted)))
+
+    weights, fitted = fit(0.0 if days is None else min(STEEPNESSES, key=misfit))
+    # Absolute moves settle the weights with little noise, but understate what heavy tails cost.
+    return weights * np.mean(implied_by_hedging(coming, fitted) / fitted)

@@ -21,7 +21,9 @@ class HedgerConfig(Config):
         choices=tuple(PAYOFFS),
     )
     underlying: tuple[str, ...] = setting(
-        (), "Assets in the payoff. By default the generator's first, or one for each weight."
+        (),
+        "Assets in the payoff. By default the generator's first, or one for each weight. On "
+        "curves, NG is any delivery month and NG+1 the next; a spread is by default between those.",
     )
     weights: tuple[float, ...] = setting(
         (),
@@ -149,6 +151,11 @@ class OptionConfig(Config):
         "the spread.",
     )
     strike: float | None = setting(None, "One strike for all dates, in place of `moneyness`.")
+    later_month: int = setting(
+        0,
+        "On curves: how many months after the first that outlasts the option it is written on.",
+        minimum=0,
+    )
     quantity: float = setting(1.0, "Options sold on each date, for `lot_size`.", minimum=1e-9)
     lot_size: tuple[float, ...] = setting(
         (),

@@ -10,8 +10,11 @@ from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.files import plain
 from zoo.hedging.config import HedgerConfig
+from zoo.hedging.deliveries import split_leg
 from zoo.instruments import Forward
 from zoo.instruments.options import PAYOFFS, BaseOption, option_named
+from zoo.market.curves import Curves
+from zoo.market.misprints import closes
 from zoo.market.prices import Prices
 from zoo.pricing import Array, Namespace
 from zoo.pricing.formulas import TINY
@@ -28,6 +31,8 @@ class Contract:
         min_position: For each instrument, or empty for no limit. So is `max_position`.
         typical_prices: Each asset's mean absolute training price, rounded. It stands for the
             price in the notional of a `difference` asset, which may be at zero.
+        months: Contracts of each commodity that it was trained on, or 0 for rolled series. With
+            any, an asset is a leg such as `NG+1`: the month after the option's delivery month.
     """
 
     assets: tuple[str, ...]
@@ -41,13 +46,19 @@ class Contract:
     min_position: tuple[float, ...]
     max_position: tuple[float, ...]
     typical_prices: tuple[float, ...]
+    months: int = 0
 
     @classmethod
-    def settle(cls, config: HedgerConfig, prices: Prices, returns: Sequence[str]) -> Self:
-        """Fills in the defaults, given the training prices and each asset's kind of returns."""
-        kind = PAYOFFS[config.payoff]
+    def settle(
+        cls, config: HedgerConfig, data: Prices | Curves, returns: Sequence[str], months: int = 0
+    ) -> Self:
+        """Fills in the defaults, given the training data and each asset's kind of returns."""
+        kind, names = PAYOFFS[config.payoff], data.assets
         weights = config.weights or kind.default_weights
-        underlying = config.underlying or tuple(prices.assets[: len(weights)])
+        if isinstance(data, Curves):
+            months = months or data.prices.shape[2]
+            names = [names[0], *(f"{names[0]}+{later}" for later in range(1, len(weights)))]
+        underlying = config.underlying or tuple(names[: len(weights)])
         # An option on one leg refuses several.
         kind.terms(tuple(map(Forward, underlying)), 1)
         if len(weights) != len(underlying):
@@ -56,19 +67,23 @@ class Contract:
                 f"{', '.join(underlying)}. Give one weight for each asset."
             )
         instruments = config.instruments or underlying
-        for setting, names in (("underlying", underlying), ("instruments", instruments)):
-            if len(set(names)) < len(names):
-                raise UserError(f"`{setting}` names an asset twice. Give each once.")
-            if unknown := [name for name in names if name not in prices.assets]:
-                raise UserError(
-                    f"`{setting}` names {unknown[0]!r}, which the generator does not simulate. "
-                    f"Choose from {', '.join(prices.assets)}."
-                )
         assets = tuple(dict.fromkeys(underlying + instruments))
-        sizes = prices.select(assets).levels.abs().mean()
+        legs = {name: split_leg(name) if months else (name, 0) for name in assets}
+        for setting, listed in (("underlying", underlying), ("instruments", instruments)):
+            if len({legs[name] for name in listed}) < len(listed):
+                raise UserError(f"`{setting}` names an asset twice. Give each once.")
+            for name in listed:
+                if legs[name][0] not in data.assets or (months and legs[name][1] >= months):
+                    later = f", or up to {months - 1} months later, as in {data.assets[0]}+1"
+                    raise UserError(
+                        f"`{setting}` names {name!r}, which the generator does not simulate. "
+                        f"Choose from {', '.join(data.assets)}{later * bool(months)}."
+                    )
+        commodities = [commodity for commodity, _ in legs.values()]
+        sizes = closes(data).levels.abs().mean()[commodities]
         return cls(
             assets=assets,
-            returns=tuple(returns[prices.assets.index(name)] for name in assets),
+            returns=tuple(returns[data.assets.index(name)] for name in commodities),
             payoff=config.payoff,
             underlying=underlying,
             weights=weights,
@@ -78,15 +93,34 @@ class Contract:
             min_position=per_instrument("min_position", config.min_position, instruments),
             max_position=per_instrument("max_position", config.max_position, instruments),
             typical_prices=tuple(float(f"{size:.3g}") for size in sizes),
+            months=months,
         )
 
     @classmethod
     def from_card(cls, card: Mapping[str, Any]) -> Self:
         card = HedgerCard.of(card)
-        return cls(**{field.name: getattr(card, field.name) for field in dataclasses.fields(cls)})
+        terms = {field.name: getattr(card, field.name) for field in dataclasses.fields(cls)}
+        if card.months:
+            kinds = dict(zip(card.assets, card.returns, strict=True))
+            returns = tuple(kinds[split_leg(name)[0]] for name in card.contracts)
+            terms |= {"assets": card.contracts, "returns": returns}
+        return cls(**terms)
 
     def to_card(self) -> dict[str, Any]:
-        return plain(vars(self))
+        """A card's `assets` are those of the data, so for curves the legs are its `contracts`."""
+        terms = plain(vars(self))
+        if not terms.pop("months"):
+            return terms
+        kinds = dict(zip(self.commodities, self.returns, strict=True))
+        own = {"assets": [*kinds], "returns": [*kinds.values()], "contracts": [*self.assets]}
+        return {**terms, **own, "months": self.months}
+
+    def as_call(self) -> Self:
+        """A put's model is the call's, asked for the other side, whose limits are mirrored."""
+        if self.payoff != "put":
+            return self
+        least, most = (tuple(-x for x in each) for each in (self.max_position, self.min_position))
+        return dataclasses.replace(self, payoff="call", min_position=least, max_position=most)
 
     def option(self, strike: Array = 0.0, expiry: Array = None) -> BaseOption:
         option = option_named(self.payoff, self.underlying, self.weights, self.averaging_days)
@@ -105,15 +139,23 @@ class Contract:
         """Returns the price change that a move of 1 stands for: the price, for a `log` asset."""
         return xp.abs(prices) if self.is_log.all() else xp.where(self.is_log, xp.abs(prices), 1.0)
 
+    def are_priced(self, prices: np.ndarray) -> np.ndarray:
+        """Marks where every asset has a price, and one above zero if it has log returns."""
+        return (prices > np.where(self.is_log, 0, -np.inf)).all(-1)
+
+    def moves(self, prices: np.ndarray) -> np.ndarray:
+        """Returns the moves along `[..., dates, assets]`."""
+        return np.diff(np.log(prices, out=prices.copy(), where=self.is_log), axis=-2)
+
     def loadings(self, prices: np.ndarray) -> np.ndarray:
         """Returns each asset's share in a move of the underlying. The largest is 1 or -1."""
         values = self.legs * self.move_units(prices)
         return values / np.maximum(np.abs(values).max(-1, keepdims=True), TINY)
 
-    def notional(self, prices: np.ndarray) -> np.ndarray:
+    def notional(self, prices: Array, xp: Namespace = np) -> Array:
         """Returns the value of the largest leg, which errors and aversion are measured against."""
-        sizes = np.where(self.is_log, prices, self.typical_prices)
-        return np.max(sizes * (np.abs(self.legs) if self.legs.any() else 1.0), -1)
+        sizes = prices * (1.0 * self.is_log) + np.where(self.is_log, 0, self.typical_prices)
+        return xp.max(sizes * (np.abs(self.legs) if self.legs.any() else 1.0), -1)
 
     def position(self, units: Sequence[float]) -> np.ndarray:
         """Returns the units held of each instrument: none, unless they are given."""
@@ -125,7 +167,13 @@ class Contract:
 
     @property
     def formula(self) -> str:
-        return self.option().formula(self.is_lognormal)
+        is_calendar = len(set(self.commodities[: len(self.underlying)])) < len(self.underlying)
+        return self.option().formula(self.is_lognormal and not is_calendar)
+
+    @property
+    def commodities(self) -> list[str]:
+        """The data's name for each asset."""
+        return [split_leg(name)[0] if self.months else name for name in self.assets]
 
     @property
     def legs(self) -> np.ndarray:
@@ -152,6 +200,20 @@ class Contract:
     @property
     def has_costs(self) -> bool:
         return any(self.cost_rate)
+
+    @property
+    def has_limits(self) -> bool:
+        return bool(self.min_position or self.max_position)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether even an option that is sure to pay may leave a risk."""
+        return self.is_proxy or self.has_limits
+
+    @property
+    def has_parity(self) -> bool:
+        """Whether a put is hedged exactly as a call less the underlying."""
+        return not (self.has_costs or self.is_incomplete)
 
     @property
     def limits(self) -> tuple[np.ndarray, np.ndarray]:

@@ -2,20 +2,25 @@
 
 import dataclasses
 
+import keras
 import numpy as np
 import tensorflow as tf
 from keras import ops
 
 from zoo.hedging.config import HedgerConfig
 from zoo.hedging.contract import Contract
-from zoo.hedging.features import describe, with_position, within
+from zoo.hedging.features import describe, premium_terms, with_position, within
 from zoo.hedging.ledger import flows
 from zoo.hedging.objectives import risk_loss
 from zoo.hedging.policy import Policy
+from zoo.hedging.premium import Premium
 from zoo.hedging.quotes import Quotes
+from zoo.instruments import Right
 from zoo.signature import Tensors
 from zoo.training.recurrence import State, differentiable_scan
 from zoo.training.xla import in_memory
+
+PRICED_LIVES = 6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Episodes:
     contract: Contract
     config: HedgerConfig
     policy: Policy
+    premium: Premium
     covariance: tf.Variable
 
     @property
@@ -33,41 +39,69 @@ class Episodes:
         """Returns the loss and the mean squared error in % of the notional, and the gradients.
 
         Args:
-            batch: The market's state on each date, with the `paths` and their `notional`.
-            draws: Uniform from -1 to 1, `[2, paths]`.
+            batch: The market's state on each date, with the `paths`.
+            draws: Uniform from -1 to 1, `[3, paths]`.
         """
-        contract, config, policy = self.contract, self.config, self.policy
-        paths, notional = batch["paths"], batch["notional"]
+        contract, config, paths = self.contract, self.config, batch["paths"]
         strike, sold, live = self._sell(paths, batch["daily_move"], draws)
-        strike = in_memory(strike)
+        strike, by_path = in_memory(strike), tf.transpose(paths, [1, 0, 2])
+        payoff = contract.option(strike).payoff(by_path, ops)
+        if not contract.has_parity:
+            put = dataclasses.replace(contract.option(strike), right=Right.PUT)
+            payoff = tf.where(draws[2] < 0, put.payoff(by_path, ops), payoff)
+            batch = {**batch, "side": tf.where(draws[2] < 0, -1.0, 1.0)}
         features = describe(contract, batch, self.covariance, paths[:-1], strike, self.days_left)
-        payoff = contract.option(strike).payoff(tf.transpose(paths, [1, 0, 2]), ops)
-        unit = batch["daily_move"] + 1e-4 * notional
 
         def at_sale(values: tf.Tensor) -> tf.Tensor:
-            return values[0] if sold is None else tf.reduce_sum(values * sold, 0)
+            return values[:1] if sold is None else tf.reduce_sum(values * sold, 0, keepdims=True)
 
+        def when_priced(values: tf.Tensor) -> tf.Tensor:
+            return tf.concat([at_sale(values), tf.gather(values, self._later_dates)], 0)
+
+        terms = premium_terms(contract, batch, features, self.days_left)
+        terms = in_memory(tf.nest.map_structure(when_priced, terms))
+        notional = terms["notional"]
+        unit = when_priced(batch["daily_move"]) + 1e-4 * notional
         with tf.GradientTape() as tape:
             outputs, hedges = self._hedge(features, live)
-            held = tf.pad(hedges[:-1], [[1, 0], [0, 0], [0, 0]])
-            amounts = Quotes(contract, config.closed_form, features, outputs).premiums(held)
+            quotes = Quotes(contract, config.closed_form, features, outputs)
             gains, costs, _ = flows(contract, paths, hedges, ops)
             net = gains - costs if contract.has_costs else gains
-            pnl = tf.reduce_sum(net, 0) - payoff
-            first = tf.nest.map_structure(at_sale, amounts)
-            loss = risk_loss(config, first, pnl, notional=at_sale(notional), unit=at_sale(unit))
+            # Later dates price the rest of the life, which teaches the shorter premiums.
+            after = np.float32(np.arange(config.horizon) >= self._later_dates[:, None])
+            rest = tf.stop_gradient(tf.matmul(after, net))
+            pnl = tf.concat([tf.reduce_sum(net, 0, keepdims=True), rest], 0) - payoff
+            amounts = {"premium": self.premium.call(terms)}
+            if contract.has_costs:
+                held = tf.pad(hedges[:-1], [[1, 0], [0, 0], [0, 0]])
+                amounts["premium"] -= tf.stop_gradient(when_priced(quotes.saving(held)))
+            if "threshold" in outputs:
+                margin = when_priced(quotes.relevance() * outputs["threshold"][..., 0])
+                amounts["threshold"] = (
+                    tf.stop_gradient(amounts["premium"]) + terms["life_move"] * margin
+                )
+            losses = risk_loss(config, amounts, pnl, notional=notional, unit=unit)
+            first, later = losses[0], losses[1:]
             if config.risk != "variance":
                 # A forward's gains have no mean. Leaving them out leaves nothing to speculate on.
-                earned = -costs if config.remove_drift else net
-                loss -= tf.reduce_sum(earned, 0) / at_sale(unit)
-            # Each later date prices the rest of the life, which teaches every shorter premium.
-            from_each_date = np.triu(np.ones((config.horizon, config.horizon), np.float32))
-            rest = tf.stop_gradient(tf.matmul(from_each_date, net) - payoff)
-            later = risk_loss(config, amounts, rest, notional=notional, unit=unit)
-            loss = tf.reduce_mean(loss) + tf.reduce_mean(later if live is None else later * live)
-        error = 100 * (first["premium"] + pnl) / at_sale(notional)
-        losses = tf.stack([loss, tf.reduce_mean(tf.square(error))])
-        return losses, tape.gradient(loss, policy.weights)
+                first -= tf.reduce_sum(-costs if config.remove_drift else net, 0) / unit[0]
+            later = later if live is None else later * tf.gather(live, self._later_dates)
+            loss = tf.reduce_mean(first) + tf.reduce_mean(later)
+        error = 100 * (amounts["premium"] + pnl)[0] / notional[0]
+        gradients = tape.gradient(
+            loss, [w.value for w in self.weights], unconnected_gradients="zero"
+        )
+        return tf.stack([loss, tf.reduce_mean(tf.square(error))]), gradients
+
+    @property
+    def weights(self) -> list[keras.Variable]:
+        """The last three set overall levels."""
+        return [*self.policy.weights, *self.premium.weights]
+
+    @property
+    def _later_dates(self) -> np.ndarray:
+        horizon = self.config.horizon
+        return horizon - np.unique(np.geomspace(1, horizon, PRICED_LIVES).round()).astype(np.int32)
 
     def _sell(
         self, paths: tf.Tensor, daily_move: tf.Tensor, draws: tf.Tensor

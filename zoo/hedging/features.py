@@ -14,8 +14,6 @@ from zoo.signature import Tensors
 
 # Standard deviations from the money beyond which nothing is left to tell apart.
 FAR = 30.0
-# Inputs that `describe` adds to those of the market's state.
-OPTION_FEATURES = 2
 
 
 def describe(
@@ -26,7 +24,10 @@ def describe(
     strike: tf.Tensor,
     days_left: tf.Tensor,
 ) -> Tensors:
-    """Returns the features of options, from the market's `state` and any `average` in it."""
+    """Returns the features of options, from the market's `state` and any `average` in it.
+
+    A `side` of -1 in it asks for the other right. Moneyness stays that of the contract's own.
+    """
     zeros = tf.zeros_like(state["volatility"])
     market = Market(
         prices,
@@ -42,6 +43,9 @@ def describe(
     moneyness = ops.clip(gap / deviation, -FAR, FAR)
     distance = [2 * tf.tanh(0.4 * moneyness), 3 - 8 / (2 + tf.abs(moneyness))]
     features = {name: state[name] for name in ("beta", "beta_unit") if name in state}
+    if "side" in state:
+        features["side"] = side = state["side"] + zeros
+        distance += [] if contract.has_parity else [side, side * distance[0]]
     if call.is_lognormal and len(contract.underlying) > 1 and not contract.is_proxy:
         features["tilts"] = contract.of_instruments(kirk_tilts(loadings, covariance, ops), ops)
     return features | {
@@ -54,6 +58,26 @@ def describe(
         "life_move": share * state["daily_move"] * tf.sqrt(steps),
         "unit_costs": contract.unit_costs(prices, ops),
     }
+
+
+def premium_terms(
+    contract: Contract, state: Tensors, features: Tensors, days_left: tf.Tensor
+) -> Tensors:
+    """Returns what the premium depends on. Only the `gap` into the money knows the strike."""
+    side, share = features.get("side", 1.0), features["share"]
+    terms = {
+        "gap": side * (features["forward"] - features["strike"]),
+        "life_move": features["life_move"],
+        "next_move": share * state["next_move"],
+        "notional": state["notional"] + tf.zeros_like(share),
+    }
+    if contract.is_lognormal:
+        terms["base"] = side * share * state["base"]
+    if contract.has_costs:
+        costs = features["unit_costs"] * full_hedge(contract, features)
+        terms["round_trip"] = 2 * tf.reduce_sum(costs, -1)
+        terms["days_left"] = tf.cast(days_left, tf.float32) + tf.zeros_like(share)
+    return terms
 
 
 def with_position(contract: Contract, features: Tensors, position: tf.Tensor) -> tf.Tensor:

@@ -75,8 +75,19 @@ def mended(history: Array, is_log: np.ndarray, typical: Array, xp: Namespace = n
     jumps = xp.pad(flat[:, 1:], [[0, 0], [0, 1], [0, 0]]) & ~flat
     share = count(jumps) / xp.maximum(count(jumps) + count(flat), 1.0)
     moves = xp.where(jumps, moves * xp.sqrt(share), moves)
+    return refilled(history, moves, stray | flat, is_log, typical, xp)
 
-    missing = xp.where(stray | flat, 1, 0)
+
+def refilled(
+    history: Array,
+    moves: Array,
+    missing: Array,
+    is_log: np.ndarray,
+    typical: Array,
+    xp: Namespace = np,
+) -> Array:
+    """Rebuilds a history back from today's price. `moves` and `missing` have the latest first."""
+    missing = xp.where(missing, 1, 0)
     dates, gaps = xp.cumsum(xp.ones_like(missing), 1), xp.cumsum(missing, 1)
     known = dates[:, -1:] - gaps[:, -1:]
     others = xp.take_along_axis(moves, xp.argsort(dates + missing * moves.shape[1], 1), 1)
@@ -85,6 +96,7 @@ def mended(history: Array, is_log: np.ndarray, typical: Array, xp: Namespace = n
     fills = xp.where(known >= FEWEST_MOVES, xp.take_along_axis(others, places, 1), typical)
     # Each turn through the known moves undoes the last, so that no trend is made up.
     moves = xp.where(missing > 0, xp.where(turns % 2 > 0, fills, -fills), moves)
-    earlier = xp.flip(levels[:, :1] - xp.cumsum(moves, 1), 1)
+    today = xp.where(is_log, xp.log(xp.maximum(history[:, -1:], 1e-30)), history[:, -1:])
+    earlier = xp.flip(today - xp.cumsum(moves, 1), 1)
     earlier = xp.where(is_log, xp.exp(xp.where(is_log, earlier, 0.0)), earlier)
     return xp.where(gaps[:, -1:] > 0, xp.concatenate([earlier, history[:, -1:]], 1), history)

@@ -1,7 +1,7 @@
 """What the seller of an option pays and earns, in training and in backtests alike."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -55,12 +55,14 @@ class Sales:
     Attributes:
         paths: From the sale to expiry, `[options, days + 1, assets]`.
         lot: The smallest trade per option sold, for each instrument. Empty for any size.
+        known: A hedger's other inputs on each day, by name: `[options, days]`.
     """
 
     contract: Contract
     paths: np.ndarray
     strikes: np.ndarray
     lot: tuple[float, ...] = ()
+    known: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
     @property
     def days(self) -> int:

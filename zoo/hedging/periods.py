@@ -8,6 +8,7 @@ import pandas as pd
 from zoo.cards import HedgerCard
 from zoo.errors import UserError
 from zoo.hedging.config import OptionConfig
+from zoo.market.curves import Curves
 from zoo.market.prices import Prices
 
 Date: TypeAlias = pd.Timestamp | str | None
@@ -17,13 +18,15 @@ class NoOptionFits(UserError):
     """A period is too short to hold an option's life after the history that a hedger reads."""
 
 
-def seen_until(card: HedgerCard, prices: Prices) -> pd.Timestamp | None:
+def seen_until(card: HedgerCard, prices: Prices | Curves) -> pd.Timestamp | None:
     """Returns the last date that training saw. Demo dates say nothing about real prices."""
     seen, same_market = card.last_seen, card.simulated in (None, prices.simulated)
     return pd.Timestamp(seen) if seen and same_market else None
 
 
 def option_life(card: HedgerCard, option: OptionConfig) -> int:
+    if option.later_month and not card.months:
+        raise UserError("`later_month` is for a hedger of delivery months. Leave it out.")
     days = option.days or card.horizon
     if not card.averaging_days <= days <= card.horizon:
         raise UserError(
@@ -33,7 +36,7 @@ def option_life(card: HedgerCard, option: OptionConfig) -> int:
     return days
 
 
-def sale_rows(card: HedgerCard, prices: Prices, first: Date, days: int) -> np.ndarray:
+def sale_rows(card: HedgerCard, prices: Prices | Curves, first: Date, days: int) -> np.ndarray:
     """Returns the rows from `first` that have a whole history before them and `days` after.
 
     By default they start on the last date that training saw, whose next move is new.

@@ -8,8 +8,6 @@ import tensorflow as tf
 
 from zoo.hedging.config import HedgerConfig
 from zoo.hedging.contract import Contract
-from zoo.hedging.features import OPTION_FEATURES
-from zoo.hedging.market_state import feature_count
 from zoo.signature import Tensors
 from zoo.training.layers import Affine, Store, adopt
 
@@ -20,7 +18,9 @@ LEVEL_GAIN = 6.0
 class Policy(keras.layers.Layer):
     """Maps `[features, dates, options]` to named corrections, each `[dates, options, size]`."""
 
-    def __init__(self, contract: Contract, config: HedgerConfig) -> None:
+    def __init__(
+        self, contract: Contract, config: HedgerConfig, market_inputs: int, *, legacy: bool = False
+    ) -> None:
         super().__init__(name="policy")
         count = len(contract.instruments)
         sizes = {
@@ -29,12 +29,13 @@ class Policy(keras.layers.Layer):
             "beta": count * (contract.is_proxy and config.closed_form),
             "below": count * contract.has_costs,
             "above": count * contract.has_costs,
-            "loading": int(contract.has_costs or config.risk != "variance"),
+            "loading": int(legacy and (contract.has_costs or config.risk != "variance")),
             "threshold": int(config.risk == "cvar"),
         }
         self.heads = tuple((name, size) for name, size in sizes.items() if size)
         self._gain = LEVEL_GAIN if config.closed_form else 1.0
-        inputs = feature_count(contract, config.history_length) + OPTION_FEATURES
+        # Two say how far the option is from the money, and two more which side it is on.
+        inputs = market_inputs + (2 if legacy or contract.has_parity else 4)
         widths = [inputs + count * config.position_input, *config.hidden_units, sum(sizes.values())]
         self.dense = [Affine(*shape) for shape in itertools.pairwise(widths)]
         self.built = True

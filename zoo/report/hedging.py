@@ -59,8 +59,8 @@ def answer(metrics: Values) -> str:
         sentences.append("Training saw these dates, so the figures say little of later ones.")
     if summary["skipped"]:
         sentences.append(
-            f"{summary['skipped']} more options are left out, and may be the worst: a price fell "
-            "to zero or below in their life, which a model of log returns cannot hedge."
+            f"{summary['skipped']} more options are left out, and may be the worst: in their life a "
+            "price is missing, or is not above zero, which a model of log returns cannot hedge."
         )
     return " ".join(sentences)
 
@@ -75,6 +75,8 @@ def describe_option(terms: Values, option: Values) -> str:
         text += f" at a moneyness of {option['moneyness']:g}"
     else:
         text = f"at-the-money {text}"
+    if later := option.get("later_month"):
+        text += f", {later} months beyond the nearest delivery"
     if terms["instruments"] != terms["underlying"]:
         text += f", hedged with {' and '.join(terms['instruments'])}"
     if any(terms["cost_rate"]):
