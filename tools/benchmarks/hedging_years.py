@@ -3,7 +3,8 @@
     python -m tools.benchmarks.hedging_years --data=DATA/europe_forwards.csv
 
 Each at-the-money option's steps lie in one year, and each method charges its own premium. With
---underlying and the other hedger flags, it studies that one contract.
+--underlying and the other hedger flags, it studies that one contract. docs/results/hedging.md has
+the commands for implied volatility, spreads, curves and costs.
 """
 
 import dataclasses
@@ -14,34 +15,71 @@ import pandas as pd
 from trainers import cli
 from trainers.runtime import ThreadsConfig
 from zoo.config import setting
-from zoo.generators import GENERATORS, fit_generator
-from zoo.hedging import HEDGER, HedgerConfig, backtest, fit_hedger
-from zoo.market import Prices
+from zoo.generators import CURVE_GENERATORS, fit_generator
+from zoo.hedging import HEDGER, HedgerConfig, OptionConfig, backtest, fit_hedger
+from zoo.hedging.results import Backtest, measured_risk
+from zoo.instruments import read_implied_vol
+from zoo.market import Curves, Prices
 from zoo.market.config import DataConfig
 from zoo.stats.bootstrap import block_interval
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class StudyConfig(ThreadsConfig):
-    generator: str = setting("neural_garch", "Trained at its defaults.", choices=tuple(GENERATORS))
+    generator: str = setting(
+        "neural_garch", "Trained at its defaults.", choices=tuple(CURVE_GENERATORS)
+    )
     first_year: int = setting(2014, "First year tested.")
     last_year: int = setting(2020, "Last year tested.")
     last_tuning_year: int = setting(2017, "Later years, which chose no setting, are shown apart.")
     seeds: tuple[int, ...] = setting((0,), "The study is run for each.")
+    implied_vol: str = setting("", "A file of implied volatilities, for the hedgers.", path=True)
+    rolled_month: int = setting(0, "Roll this month of `curves`, from 1, and hedge that series.")
+    days: int = setting(0, "Life of the options tested. By default, `horizon`.")
+    across_years: bool = setting(False, "Keep the options that expire in the next year tested.")
 
 
-def yearly_errors(
-    prices: Prices, year: int, generator: str, config: HedgerConfig, seed: int
-) -> pd.DataFrame:
-    """Returns the errors of one year's options: a row a date, a column an asset and method."""
-    training = prices.between(None, f"{year - 1}-12-31")
-    model = fit_generator(GENERATORS[generator](), training, seed=seed)
-    errors = {}
-    for assets in [config.underlying] if config.underlying else zip(prices.assets, strict=True):
+def yearly_backtests(
+    data: Prices | Curves, year: int, study: StudyConfig, config: HedgerConfig, seed: int
+) -> dict[str, Backtest]:
+    """Returns the backtest of one year's options on each underlying."""
+    training, last = data.between(None, f"{year - 1}-12-31"), f"{year}-12-31"
+    days = study.days or config.horizon
+    if study.across_years:
+        dates = data.between(None, f"{study.last_year}-12-31").dates
+        last = dates[: len(data.between(None, last)) + days - 1][-1]
+    quotes = read_implied_vol(study.implied_vol, data.assets) if study.implied_vol else None
+    model, results = fit_generator(CURVE_GENERATORS[study.generator](), training, seed=seed), {}
+    for assets in [config.underlying] if config.underlying else zip(data.assets, strict=True):
         settings = dataclasses.replace(config, underlying=assets)
-        hedger = fit_hedger(settings, model, training, seed=seed)
-        errors[" ".join(assets)] = backtest(hedger, prices, last=f"{year}-12-31").errors
-    return pd.concat(errors, axis=1, names=["asset", "method"])
+        hedger = fit_hedger(settings, model, training, implied_vol=quotes, seed=seed)
+        option = OptionConfig(days=days)
+        cli.say(f"{year}, {' '.join(assets)}: network's say {hedger.card['network_say']}")
+        results[" ".join(assets)] = backtest(
+            hedger, data, last=last, option=option, implied_vol=quotes
+        )
+    return results
+
+
+def gathered(years: dict[int, dict[str, Backtest]], premium: str | None = None) -> pd.DataFrame:
+    """Returns errors with a row a date and a column an asset and method.
+
+    They are at each method's own premium, or at the backtests' premium of this name.
+    """
+
+    def errors(result: Backtest) -> pd.DataFrame:
+        if premium is None:
+            return result.errors
+        pnl = {name: getattr(result, premium) + one.pnl for name, one in result.outcomes.items()}
+        return pd.DataFrame(pnl, result.dates).div(result.notionals / 100, axis=0)
+
+    tables = {
+        year: pd.concat(
+            {name: errors(one) for name, one in results.items()}, axis=1, names=["asset", "method"]
+        )
+        for year, results in years.items()
+    }
+    return pd.concat(tables, names=["year"]).dropna()
 
 
 def pooled(errors: pd.DataFrame, block: int) -> pd.DataFrame:
@@ -72,15 +110,50 @@ def show(errors: pd.DataFrame, study: StudyConfig, block: int) -> None:
         print(f"\n{table.pow(0.5).round(3).to_string()}", flush=True)
 
 
+def show_parts(years: dict[int, dict[str, Backtest]]) -> None:
+    from_hedge = gathered(years, "hindsight_premium")
+    parts = {"from the premium": gathered(years) - from_hedge, "from the hedge": from_hedge}
+    squares = {
+        name: part.pow(2).mean().groupby("method", sort=False).mean()
+        for name, part in parts.items()
+    }
+    print(f"\n{pd.DataFrame(squares).pow(0.5).round(3).to_string()}")
+
+
+def show_risk(years: dict[int, dict[str, Backtest]], config: HedgerConfig) -> None:
+    """Pools all options' errors at the common premium, and takes the hedger's measure of them."""
+    errors = gathered(years, "common_premium")
+    card = next(iter(next(iter(years.values())).values())).card
+    methods = errors.columns.unique("method")
+
+    def risks(values: np.ndarray) -> np.ndarray:
+        each = measured_risk(card, values.reshape(-1, len(methods)))
+        return np.array([each, each[0] - each])
+
+    values = errors.to_numpy()
+    low, high = block_interval(risks, values, block=2 * config.horizon)[:, 1]
+    columns = [f"{card.risk} risk", f"{HEDGER} less this", "low", "high"]
+    table = pd.DataFrame(np.column_stack([*risks(values), low, high]), methods, columns)
+    for asset in errors.columns.unique("asset"):
+        table[asset] = risks(errors[asset].to_numpy())[0]
+    print(f"\n{table.round(3).to_string()}", flush=True)
+
+
 def main(study: StudyConfig, data: DataConfig, config: HedgerConfig) -> None:
-    prices = data.load()
+    market = data.load()
+    if study.rolled_month and isinstance(market, Curves):
+        market = market.rolled(study.rolled_month - 1)
     for seed in study.seeds:
-        print(f"\nSeed {seed}: root mean square error in % of the notional, 95% intervals")
-        years = range(study.first_year, study.last_year + 1)
-        errors = {
-            year: yearly_errors(prices, year, study.generator, config, seed) for year in years
+        print(f"\nSeed {seed}: in % of the notional, with 95% intervals")
+        years = {
+            year: yearly_backtests(market, year, study, config, seed)
+            for year in range(study.first_year, study.last_year + 1)
         }
-        show(pd.concat(errors, names=["year"]), study, block=2 * config.horizon)
+        if config.risk == "variance":
+            show(gathered(years), study, block=2 * (study.days or config.horizon))
+            show_parts(years)
+        else:
+            show_risk(years, config)
 
 
 if __name__ == "__main__":
