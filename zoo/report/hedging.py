@@ -60,7 +60,7 @@ def answer(metrics: Values) -> str:
     if summary["skipped"]:
         sentences.append(
             f"{summary['skipped']} more options are left out, and may be the worst: in their life a "
-            "price is missing, or is not above zero, which a model of log returns cannot hedge."
+            "price is missing or not above zero, which a model of log returns cannot hedge."
         )
     return " ".join(sentences)
 
