@@ -200,6 +200,14 @@ def test_volatilities_are_read_from_the_whole_column(cells):
     np.testing.assert_allclose(book_of(**CALL, IV=cells).lines.volatility[:, 0], [0.45, 1.2])
 
 
+@pytest.mark.parametrize("dates", [("23/02/2021", "07/01/2021"), ("02/23/2021", "01/07/2021")])
+def test_one_column_of_dates_settles_another(dates):
+    book = book_of(**{**CALL, "expiry": dates[0]}, trade_date=dates[1])
+    assert book.lines.traded.astype(str).tolist() == ["2021-01-07"]
+    with pytest.raises(UserError, match="read both ways"):
+        book_of(**CALL, trade_date=dates[1])
+
+
 def test_a_date_must_have_prices():
     with pytest.raises(UserError, match=r"no prices on 2021-01-03.*such as 2021-01-01"):
         book_of(date="2021-01-03")

@@ -141,7 +141,7 @@ def test_the_change_of_every_kind_is_that_between_two_days_values(demo, date):
 def test_a_month_with_no_price_the_day_before_is_said():
     result = assess(with_prices(CURVES, -2, "NG", 1, np.nan))
     assert result.explain.change[0] == 0
-    assert "'NG 2021-03' counts as unchanged" in basis.of_explain(result)[0]
+    assert "'NG 2021-03' counts as unchanged" in basis.of_explain(result)[-1]
 
 
 def test_nothing_after_the_date_is_used():

@@ -72,9 +72,10 @@ def test_quotes_at_the_tick_or_outside_their_bounds_are_dropped_and_counted():
     quotes = chain().assign(price=lambda table: table.price.round(3).clip(0.001))
     quotes.loc[(quotes.type == "P") & (quotes.strike == 2.5), "price"] = 2.6
     quotes.loc[(quotes.type == "C") & (quotes.strike > 4.35), "price"] = 0.001
-    result = with_quotes(quotes, strike=2.5)
+    result = with_quotes(quotes, quotes[:1].assign(asset="NG."), strike=2.5)
     assert result.values.volatility[0] == pytest.approx(smile(2.5), rel=0.01)
-    note = basis.of_values(result)[-1]
+    note = " ".join(basis.of_values(result))
+    assert "settlements of 'NG.' are not used" in note
     assert "2 dropped at the minimum tick" in note
     assert "1 dropped outside their bounds" in note
 

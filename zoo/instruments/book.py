@@ -24,7 +24,7 @@ class Lines(NamedTuple):
         quantity: Units bought.
         right: 1 for a call, -1 for a put and 0 for a forward.
         days: Calendar days to expiry; `steps` are the trading days.
-        premium: What was paid for one option.
+        premium: What was paid for one option, and 0 for a forward that has a trade price.
         traded: The date of the trade.
         legs: Places in `Book.contracts`, `[lines, 3]`. A leg that it lacks has no `units`.
         units: Of each leg, in the currency of the first.

@@ -9,7 +9,7 @@ from zoo.errors import UserError
 from zoo.instruments import vocabulary
 from zoo.instruments.contracts import MarketData
 from zoo.instruments.deliveries import months_of
-from zoo.instruments.trades import volatilities
+from zoo.instruments.trades import volatilities, with_date_order
 from zoo.market.curves import Curves
 from zoo.tables import names
 from zoo.tables.files import Source
@@ -38,6 +38,7 @@ def read_settlements(
         A row a quote, with `date`, `asset`, `month` (a period's ordinal, or 0 for a rolled
         series), `expiry`, `sign` (1 for a call, -1 for a put), `strike`, `price`, `forward` and
         `is_american` (1, 0, or NaN if unsaid). The forward is the file's, or else that of `data`.
+        `attrs["other_assets"]` names the assets that were passed over.
     """
     records = read_records(source, lambda cell: bool(_role(cell)), hints=hints, role="options")
     columns = {_role(heading): column for column, heading in reversed(records.header.items())}
@@ -55,6 +56,7 @@ def read_settlements(
         if columns.get(field, -1) < 0:
             field = field.replace("right", "type")
             raise UserError(f"{records.label} has no column {field!r}. Add or rename one.")
+    records = with_date_order(records, [columns["date"], columns["expiry"]], records.rows)
 
     def meaning(field: str, of: Callable[[str], int | None], rows: pd.Index) -> pd.Series:
         text = records.text(columns[field])[rows]
@@ -95,6 +97,7 @@ def read_settlements(
                 "day. Give both files in the same units."
             )
         quotes["forward"] = own.fillna(quotes.forward)
+    quotes.attrs["other_assets"] = written[assets.isna()].unique().tolist()
     return quotes.reset_index(drop=True)
 
 

@@ -78,7 +78,7 @@ def read_book(
         expiry=expiry,
         days=(expiry - today).astype(float),
         steps=np.busday_count(today + 1, expiry + 1, busdaycal=calendar),
-        premium=np.where(is_option, lines.price, 0.0),
+        premium=np.where(is_option, lines.price, 0 * lines.price.fillna(lines.strike)),
         traded=lines.trade_date.to_numpy("datetime64[D]"),
         legs=legs,
         units=weights * by_contract[legs] / by_contract[legs[:, :1]],

@@ -103,6 +103,7 @@ def read_trades(
     )
     columns = _known_columns(records)
     rows = _without_totals(records, columns)
+    records = with_date_order(records, [columns[f] for f in _DATES if f in columns], rows)
     terms = {field: _parse(records, field, column, rows) for field, column in columns.items()}
     headings = {field: records.header[column] for field, column in columns.items()}
     labels = _labels(records, columns.values(), rows)
@@ -141,6 +142,19 @@ def _without_totals(records: Table, columns: Mapping[str, int]) -> pd.Index:
     if rows.empty:
         raise UserError(f"{records.label} has no rows but totals. Add one.")
     return rows
+
+
+def with_date_order(records: Table, columns: Collection[int], rows: pd.Index) -> Table:
+    """Lets one column of dates say whether the day comes first in another that reads both ways."""
+    orders: set[str] = set()
+    for column in columns if len(columns) > 1 and not records.hints.date_order else ():
+        written = records.text(column)[rows].drop_duplicates()
+        pairs = written.str.extract(r"^(\d\d?)\D(\d\d?)\D\d{4}").astype(float)
+        orders.update(order for at, order in enumerate(("dmy", "mdy")) if (pairs[at] > 12).any())
+    if len(orders) != 1:
+        return records
+    hints = dataclasses.replace(records.hints, date_order=tuple(orders))
+    return dataclasses.replace(records, hints=hints)
 
 
 def _parse(records: Table, field: str, column: int, rows: pd.Index) -> pd.Series:

@@ -35,6 +35,8 @@ def of_values(result: Assessment) -> list[str]:
     if quoted := result.volatilities.surface(len(result.known) - 1):
         counts = ", ".join(f"{number:,} {why}" for why, number in quoted.counts.items())
         notes.append(f"Of the day's settlements: {counts}.")
+    if result.settlements is not None and (others := result.settlements.attrs.get("other_assets")):
+        notes.append(f"The settlements of {listed(others)} are not used: no prices have that name.")
     return notes
 
 
@@ -81,8 +83,10 @@ def of_explain(result: Assessment) -> list[str]:
             "The book's own volatilities count as unchanged from the day before, since that day's "
             "book was not given."
         )
+    if unpriced := len(np.unique(lines.row[np.isnan(lines.premium) & (lines.right == 0)])):
+        notes.append(f"Struck at today's price, for want of one: {count(unpriced, 'forward')}.")
     is_new = lines.traded > np.datetime64(date, "D")
-    if unpriced := len(np.unique(lines.row[is_new & np.isnan(lines.premium)])):
+    if unpriced := len(np.unique(lines.row[is_new & np.isnan(lines.premium) & (lines.right != 0)])):
         notes.append(
             f"With no price for {count(unpriced, 'new option')}, P&L counts the whole value."
         )
