@@ -1,5 +1,6 @@
 """Times pricing beside QuantLib's quickest ways from Python, and `tools.book` on a large book."""
 
+import os
 import sys
 import tempfile
 import timeit
@@ -16,6 +17,7 @@ from zoo.instruments import EuropeanOption
 from zoo.market import Curves, demo_curves, read_curves
 from zoo.pricing.implied import implied_volatility
 
+_RUNS = 2
 KINDS: dict[str, list[dict]] = {
     "European": [{}],
     "American": [{"exercise": "american"}],
@@ -119,5 +121,7 @@ def commands(curves_file: Path | None, count: int = 10_000) -> Iterator[dict[str
             flags = [f"--book={book}", f"--curves={curves_file or 'demo'}", "--rate=0.04"]
             runs[f"{count:,} {name} options"] = command + flags
         for name, arguments in runs.items():
-            run = run_process(arguments)
-            yield {"book": name, "seconds": run.seconds, "MB": run.peak_mb}
+            before = sum(os.times()[2:4])
+            run = min(run_process(arguments) for _ in range(_RUNS))
+            busy = (sum(os.times()[2:4]) - before) / _RUNS
+            yield {"book": name, "seconds": run.seconds, "CPU seconds": busy, "MB": run.peak_mb}
