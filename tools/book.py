@@ -29,7 +29,10 @@ from zoo.risk.backtest import Backtest
 from zoo.tables.files import Source
 
 TABLES = ("rows", "months", "buckets", "risk", "explain")
-FILES = (*(f"{name}.csv" for name in (*TABLES, "left_out", "backtest")), "backtest.json")
+FILES = (
+    *(f"{name}.csv" for name in (*TABLES, "left_out", "hedged_risk", "backtest")),
+    "backtest.json",
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -63,6 +66,11 @@ class ToolConfig(Config):
     generator: str = setting(
         "", "A generator's MODEL_DIR, for the scenarios. By default, filtered history.", path=True
     )
+    hedger: str = setting(
+        "",
+        "A hedger's MODEL_DIR. Its value and delta go beside the formula's, where it has any.",
+        path=True,
+    )
     backtest: str = setting("", "Dates on which to test the 1-day 99% VaR, as FIRST:LAST.")
     name: str = setting("", "The book's folder. By default its file's name, less the ending.")
     output_dir: str = setting("out", "Results go to its folder books/NAME/DATE.", path=True)
@@ -83,7 +91,11 @@ def main(tool: ToolConfig, config: BookConfig, data: DataConfig) -> None:
     period = parse_period(tool.backtest, "backtest") if tool.backtest else None
     if tool.generator:
         data = data_for(export.read_card(tool.generator, kind="generator"), data)
-    elif not (data.data or data.curves):
+    if tool.hedger:
+        hedger = export.read_card(tool.hedger, kind="hedger")
+        # The book may hold more assets than the hedger knows, so its files are only a default.
+        data = data if data.data or data.curves else data_for(hedger, data)
+    if not (tool.generator or tool.hedger or data.data or data.curves):
         if tool.book:
             raise UserError(
                 "No prices were given. Add --curves=FILE or --data=FILE, or --curves=demo."
@@ -121,6 +133,7 @@ def main(tool: ToolConfig, config: BookConfig, data: DataConfig) -> None:
         else None,
         previous=read(tool.previous_book, before, "previous_book") if tool.previous_book else None,
         generator=export.load(tool.generator) if tool.generator else None,
+        hedger=export.load(tool.hedger) if tool.hedger else None,
     )
     _report(name, result, result.backtest(*period) if period else None, folder)
     if isinstance(source, pd.DataFrame):
@@ -134,6 +147,8 @@ def _report(name: str, result: Assessment, tested: Backtest | None, folder: Path
     tables = {table: getattr(result, table) for table in TABLES} | {
         "left_out": result.book.left_out
     }
+    if result.config.instruments:
+        tables["hedged_risk"] = result.hedged_risk
     page = page_of(name, result, tested)
     texts = {f"{table}.csv": to_csv(frame) for table, frame in tables.items()}
     texts["report.html"] = page.html()

@@ -43,7 +43,8 @@ class Page(NamedTuple):
 def page_of(name: str, result: Assessment, tested: Backtest | None = None) -> Page:
     sections = [Section("What is held?", "Nothing on this date.", [_left_out(result)])]
     if len(result.values):
-        sections = [_moved(result), _risk(result), _hedges(result), _held(result)]
+        deep = [_deep(result)] if result.deep else []
+        sections = [_moved(result), _risk(result), _hedges(result), *deep, _held(result)]
     return Page(
         name=name,
         date=f"{result.book.date:%Y-%m-%d}",
@@ -147,6 +148,13 @@ def _hedges(result: Assessment) -> Section:
         if orders
         else "It is flat to the nearest lot."
     )
+    if result.config.instruments:
+        before, after = result.deviations
+        answer = (
+            f"With the instruments named, {', '.join(orders) or 'trade nothing'}{more}. The "
+            f"deviation of P&L then goes from {_money(before)} to {_money(after)}, and the VaR to "
+            f"{_money(result.hedged_var)}, on the scenarios that chose the trades."
+        )
     assets = buckets.asset.unique()[:MOST_PANELS]
     figure, axes = panels(len(assets), height=2.4)
     for panel, asset in zip(axes, assets, strict=True):
@@ -165,6 +173,36 @@ def _hedges(result: Assessment) -> Section:
         answer,
         [plot, _table(caption, buckets.drop(columns="shortfall_contribution"))],
     )
+
+
+def _deep(result: Assessment) -> Section:
+    options = result.months[result.months.type != "forward"]
+    covered, notes = options[options.deep_note == ""], options.deep_note.value_counts()
+    answer = f"It covers {len(covered):,} of {count(len(options), 'option')}, month by month."
+    if len(covered):
+        answer += (
+            f" It values them at {_money(covered.deep_value.sum())}, a cost of hedging, against "
+            f"{_money(covered.value.sum())} by formula."
+        )
+    if reasons := [f"{number:,} ({why})" for why, number in notes.items() if why]:
+        answer += f" The formula's delta stands for the others: {', '.join(reasons)}."
+    terms = [
+        "id",
+        "asset",
+        "delivery",
+        "type",
+        "quantity",
+        "strike",
+        "value",
+        "deep_value",
+        "delta",
+        "deep_delta",
+    ]
+    shown = _largest(
+        covered[terms].assign(difference=covered.deep_delta - covered.delta), "difference"
+    )
+    tables: list[Table | Plot] = [_table("Where the two deltas differ most.", shown)]
+    return Section("What does the deep hedger hold?", answer, tables * bool(len(covered)))
 
 
 def _held(result: Assessment) -> Section:

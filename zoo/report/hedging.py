@@ -59,8 +59,8 @@ def answer(metrics: Values) -> str:
         sentences.append("Training saw these dates, so the figures say little of later ones.")
     if summary["skipped"]:
         sentences.append(
-            f"{summary['skipped']} more options are left out, and may be the worst: in their life a "
-            "price is missing or not above zero, which a model of log returns cannot hedge."
+            f"{summary['skipped']} more options are left out, and may be the worst: in their "
+            "life a price is missing or not above zero, which a model of log returns cannot hedge."
         )
     return " ".join(sentences)
 

@@ -18,8 +18,10 @@ from zoo.market.misprints import check_misprints
 from zoo.model import Model
 from zoo.risk.backtest import Backtest, backtest
 from zoo.risk.config import BookConfig
+from zoo.risk.deep import DeepHedges, deep_hedges
 from zoo.risk.explain import PARTS, day_before, explain
 from zoo.risk.history import History
+from zoo.risk.liquid import in_whole_lots, instrument_names, with_instruments
 from zoo.risk.marks import Marks
 from zoo.risk.revaluation import ImpliedMoves, Revaluation
 from zoo.risk.volatilities import Volatilities
@@ -42,6 +44,7 @@ class Assessment:
         implied_vol: From `read_implied_vol`.
         generator: Gives the scenarios, in place of filtered history.
         previous: The book of the date before, for the volatilities that it gave its options.
+        hedger: Adds its `deep_value` and `deep_delta` for the options that it covers.
     """
 
     book: Book
@@ -52,6 +55,13 @@ class Assessment:
     implied_vol: pd.DataFrame | None = None
     generator: Model | None = None
     previous: Book | None = None
+    hedger: Model | None = None
+
+    def __post_init__(self) -> None:
+        if self.config.instruments:
+            known = up_to(self.data, self.book.date)
+            wider = with_instruments(self.book, known, self.config.instruments)
+            object.__setattr__(self, "book", wider)
 
     @functools.cached_property
     def values(self) -> pd.DataFrame:
@@ -66,6 +76,11 @@ class Assessment:
             (sources.volatility_source + "; ").groupby(sources.row).sum().str.removesuffix("; ")
         )
         figures = [by_row[["expiry", "formula"]].first(), means, sources, by_row[_TOTALS].sum()]
+        if self.deep:
+            # A strip has the hedger's figures only if all its months do.
+            why_not = self._lines.deep_note.replace("", None).groupby(self.book.lines.row).first()
+            deep = by_row[["deep_value", "deep_delta"]].sum().where(why_not.isna(), axis=0)
+            figures += [deep, why_not.fillna("")]
         terms, labels = self.book.trades.iloc[:, :5], self.book.trades.iloc[:, 5:]
         table = pd.concat([terms, *figures], axis=1)
         return table.join(
@@ -87,7 +102,10 @@ class Assessment:
 
     @functools.cached_property
     def buckets(self) -> pd.DataFrame:
-        """Each contract's Greeks and contributions, and the whole lots that flatten its delta."""
+        """Each contract's Greeks and contributions, and the whole lots to trade.
+
+        They flatten its delta or, with `instruments`, leave the least variance in the whole book.
+        """
         book, greeks = self.book, self._greeks
         by_leg = (greeks.delta, greeks.gamma, greeks.vega, *self._contributions)
         delta, gamma, vega, *shares = (
@@ -96,12 +114,20 @@ class Assessment:
         sizes = book.lot_sizes.copy()
         for name, size in parse_table(self.config.lot_size, "lot_size").items():
             sizes[book.contracts.matching(name, self.known, "lot_size")] = size
-        lots = np.round(-delta / sizes) + 0.0
+        lots, deep = np.round(-delta / sizes) + 0.0, {}
+        if self.config.instruments:
+            wanted = instrument_names(self.config.instruments, self.known)
+            liquid = np.isin(book.contracts.names(self.known), wanted)
+            pnl, lots = self._measured.profits[self.headline[0]], 0 * sizes
+            lots[liquid] = in_whole_lots(pnl, (self._gains * sizes)[:, liquid])
+        if self.deep:
+            mixed = np.where(np.isnan(self.deep.delta), greeks.delta, self.deep.delta)
+            deep["deep_delta"] = np.bincount(book.lines.legs.ravel(), mixed.ravel(), len(delta))
         columns = {
             "asset": book.contracts.assets,
             "delivery": self._deliveries,
             "forward": self.marks.prices,
-            **{"delta": delta, "gamma": gamma, "vega": vega},
+            **{"delta": delta, **deep, "gamma": gamma, "vega": vega},
             **dict(zip(SHARES, shares, strict=True)),
             "lot_size": sizes,
             "trade_lots": lots.astype(int),
@@ -122,10 +148,28 @@ class Assessment:
     @property
     def hedged_var(self) -> float:
         """The `headline` VaR after the trades in `buckets`."""
-        horizon, level = self.headline
-        moves = self.samples[horizon].prices(self.marks.prices)[:, -1] - self.marks.prices
-        trades = (self.buckets.trade_lots * self.buckets.lot_size).to_numpy() * self.book.fx
-        return float(value_at_risk(self._measured.profits[horizon] + moves @ trades, level)) + 0.0
+        return float(value_at_risk(self._hedged_profits, self.headline[1])) + 0.0
+
+    @property
+    def deviations(self) -> tuple[float, float]:
+        """Of the profit over the `headline` horizon, before and after those trades."""
+        return float(self._measured.profits[self.headline[0]].std()), float(
+            self._hedged_profits.std()
+        )
+
+    @functools.cached_property
+    def hedged_risk(self) -> pd.DataFrame:
+        """`risk`, after the trades in `buckets`."""
+
+        def profit(paths: np.ndarray, steps: np.ndarray, factor: float) -> np.ndarray:
+            gains = (paths[:, -1] - self.marks.prices) @ (self._trades * self.book.fx)
+            return self.revaluation.profit(paths, steps, factor) + gains
+
+        return measure(profit, self.samples, self.book.contracts, self.known, self.config).table
+
+    @functools.cached_property
+    def deep(self) -> DeepHedges | None:
+        return deep_hedges(self.hedger, self.marks, self.volatilities) if self.hedger else None
 
     @functools.cached_property
     def explain(self) -> pd.DataFrame:
@@ -215,6 +259,20 @@ class Assessment:
         )
 
     @functools.cached_property
+    def _gains(self) -> np.ndarray:
+        """Money made on a unit of each contract, in each scenario of the `headline` horizon."""
+        prices = self.samples[self.headline[0]].prices(self.marks.prices)[:, -1]
+        return (prices - self.marks.prices) * self.book.fx
+
+    @property
+    def _trades(self) -> np.ndarray:
+        return (self.buckets.trade_lots * self.buckets.lot_size).to_numpy()
+
+    @property
+    def _hedged_profits(self) -> np.ndarray:
+        return self._measured.profits[self.headline[0]] + self._gains @ self._trades
+
+    @functools.cached_property
     def _greeks(self) -> Greeks:
         return self.marks.greeks()
 
@@ -250,4 +308,5 @@ class Assessment:
             gamma=greeks.gamma[:, 0],
             vega=greeks.vega.sum(1),
             theta=greeks.theta,
+            **(self.deep.columns() if self.deep else {}),
         )

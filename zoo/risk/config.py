@@ -23,6 +23,12 @@ class BookConfig(RiskConfig):
         "or else 1.",
         cumulative=True,
     )
+    instruments: tuple[str, ...] = setting(
+        (),
+        "The only contracts to hedge with, such as NGG21,NGH21. The trades are those that leave "
+        "the least variance over the scenarios. By default each month's own delta is flattened.",
+        cumulative=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
