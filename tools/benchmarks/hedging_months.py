@@ -45,7 +45,7 @@ def profits(curves: Curves, study: StudyConfig) -> pd.DataFrame:
     changes, years = tomorrow - today, curves.dates[:-1].year
     rows = np.flatnonzero((years >= study.first_year) & (years <= study.last_year))
 
-    def left(row: int, scenarios: np.ndarray) -> float:
+    def left(row: int | np.integer, scenarios: np.ndarray) -> float:
         hedge = least_variance(scenarios[:, LIQUID:].sum(1), scenarios[:, :LIQUID])
         return changes[row, LIQUID:].sum() + changes[row, :LIQUID] @ hedge
 

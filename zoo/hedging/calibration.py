@@ -48,7 +48,7 @@ def estimates(
     """Returns the two volatilities over the coming steps that the mixture weighs, `[rows, 2]`."""
     market, paced = hedger.market, np.full(len(histories), steps, np.float32)
     if contract_days is not None:
-        paced = np.float32(paced_steps(contract_days, steps, market.steepness.numpy()))
+        paced = paced_steps(contract_days, steps, market.steepness.numpy()).astype(np.float32)
     pooled = np.zeros(len(histories))
     if hedger.settings.history_length > 1:
         forecast = market.pooled(

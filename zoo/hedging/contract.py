@@ -139,7 +139,7 @@ class Contract:
         """Returns the price change that a move of 1 stands for: the price, for a `log` asset."""
         return xp.abs(prices) if self.is_log.all() else xp.where(self.is_log, xp.abs(prices), 1.0)
 
-    def are_priced(self, prices: np.ndarray) -> np.ndarray:
+    def are_priced(self, prices: np.ndarray) -> Array:
         """Marks where every asset has a price, and one above zero if it has log returns."""
         return (prices > np.where(self.is_log, 0, -np.inf)).all(-1)
 

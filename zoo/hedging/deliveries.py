@@ -91,7 +91,7 @@ class Deliveries:
             1, 2
         )
         history = windows[:, :past]
-        is_known = (history > np.where(self.is_log, 0, -np.inf)).all(2, keepdims=True)
+        is_known: Array = np.all(history > np.where(self.is_log, 0, -np.inf), axis=2, keepdims=True)
         if past > 1 and not is_known.all():
             missing = ~(is_known[:, 1:] & is_known[:, :-1])[:, ::-1]
             history = np.where(is_known, history, 1.0)

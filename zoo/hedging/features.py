@@ -42,7 +42,7 @@ def describe(
     gap = ops.log(forward) - ops.log(strike) if call.is_lognormal else forward - strike
     moneyness = ops.clip(gap / deviation, -FAR, FAR)
     distance = [2 * tf.tanh(0.4 * moneyness), 3 - 8 / (2 + tf.abs(moneyness))]
-    features = {name: state[name] for name in ("beta", "beta_unit") if name in state}
+    features: Tensors = {name: state[name] for name in ("beta", "beta_unit") if name in state}
     if "side" in state:
         features["side"] = side = state["side"] + zeros
         distance += [] if contract.has_parity else [side, side * distance[0]]

@@ -34,7 +34,7 @@ class MarketState(Covariances):
     def call(self, prices: tf.Tensor, days_left: tf.Tensor) -> Tensors:
         """As that of today's `MarketState`, for one date."""
         mixture = tf.gather(self.mixture.value, days_left - 1)
-        forecast, ratios, features = mixture[..., 0], 1.0, []
+        forecast, ratios, features = mixture[..., 0], 1.0, list[tf.Tensor]()
         if self._lags:
             forecast, ratios, features = self._recent(self.standard_moves(prices), mixture)
         units, life = self._contract.move_units(prices[None, :, -1], ops), self._life(days_left)

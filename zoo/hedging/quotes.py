@@ -54,11 +54,11 @@ class Quotes:
         return tf.reduce_sum(self.features["unit_costs"] * spared, -1)
 
     def call(self) -> Call:
-        terms = [self.features[name] for name in ("forward", "strike", "deviation")]
+        forward, strike = self.features["forward"], self.features["strike"]
         if "side" in self.features:
             is_own = self.features["side"] > 0
-            terms[:2] = tf.where(is_own, *terms[:2]), tf.where(is_own, *terms[1::-1])
-        return Call(*terms, self.contract.is_lognormal)
+            forward, strike = tf.where(is_own, forward, strike), tf.where(is_own, strike, forward)
+        return Call(forward, strike, self.features["deviation"], self.contract.is_lognormal)
 
     def relevance(self) -> tf.Tensor:
         """Vanishes far out of the money, where there is nothing to hedge or to charge for."""

@@ -123,7 +123,7 @@ def draw_scenarios(
         histories.append(history[:, -history_length:].astype(np.float32))
         chosen = reply["paths"][np.arange(len(history))[:, None], :, :, start.columns]
         paths.append(np.moveaxis(chosen, 1, 3).reshape(-1, steps + 1, len(own)))
-        days.append(start.contract_days)
+        days += [] if start.contract_days is None else [start.contract_days]
     order = random.permutation(len(origins) * PATHS_PER_START)[:count]
     drawn, largest = np.concatenate(paths), np.abs(moves[:, own]).max(0)
     is_sane = _are_sane(drawn, is_log[own], max(WILDEST, 3 * stress) * largest)[order]
@@ -139,7 +139,7 @@ def draw_scenarios(
         order // PATHS_PER_START,
         drawn[order],
         is_real=(factors == 1).all(1),
-        contract_days=np.concatenate(days, dtype=np.int32) if card.months else None,
+        contract_days=np.concatenate(days, dtype=np.int32) if days else None,
     )
 
 

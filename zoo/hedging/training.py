@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -130,13 +130,14 @@ class Trainer:
     def load(self, hedger: Hedger, scenarios: Scenarios) -> None:
         """Reads every date of every path once, and lays the result out part by part."""
         days_left, option, pieces = self._episodes.days_left, hedger.contract.option(), []
+        market = cast(MarketState, hedger.market)
         for prices, contract_days in scenarios.joined():
             paths = prices[:, -len(days_left) - 1 :]
             known = {"paths": paths}
             if option.averages:
                 known["average"] = option.settlements(paths[:, :-1], 1)
             by_date = {name: x.swapaxes(0, 1).astype(np.float32) for name, x in known.items()}
-            state = hedger.market.call(tf.constant(prices[:, :-1]), days_left, contract_days)
+            state = market.call(tf.constant(prices[:, :-1]), days_left, contract_days)
             pieces.append(by_date | state)
         for name in pieces[0]:
             axis = 2 if name == "features" else 1
@@ -163,10 +164,10 @@ class Trainer:
         config, parts, each = self._config, self._parts, self._parts // self._lanes
         shape = [self._lanes, each, 3, config.batch_size // parts]
         draws = tf.unstack(tf.random.stateless_uniform(shape, seed, -1, 1, alg="philox"))
-        add_up, update = (
-            tf.function(work, jit_compile=True, autograph=False) if self._lanes > 1 else work
-            for work in (self._add_up, self._update)
-        )
+        add_up, update = self._add_up, self._update
+        if self._lanes > 1:
+            add_up = tf.function(add_up, jit_compile=True, autograph=False)
+            update = tf.function(update, jit_compile=True, autograph=False)
         first = index % config.pool_batches * parts
         sums = [add_up(first + each * lane, drawn) for lane, drawn in enumerate(draws)]
         return update(index, sums)

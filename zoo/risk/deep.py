@@ -68,7 +68,7 @@ def deep_hedges(hedger: Model, marks: Marks, volatilities: Volatilities) -> Deep
         discount = np.exp(-marks.rate * lines.days[at] / YEAR)
         value[at] = ask(hedger, **request)["premium"] * discount * book.sizes[at]
         hedge = np.mean(band_of(hedger, request), 0) * (discount * lines.quantity[at])[:, None]
-        delta[at] = np.pad(hedge, [(0, 0), (0, delta.shape[1] - width)])
+        delta[at] = np.pad(hedge, [(0, 0), (0, lines.units.shape[-1] - width)])
     return DeepHedges(value, delta, why_not)
 
 
