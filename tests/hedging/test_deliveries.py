@@ -8,6 +8,7 @@ import pytest
 
 from tests.battery import check_export, check_keras_round_trip
 from tests.hedging.markets import HORIZON, quote, small_config
+from tools.benchmarks.hedging_arbitrage import breaches
 from zoo.errors import UserError
 from zoo.hedging import (
     HEDGER,
@@ -119,6 +120,11 @@ def test_a_calendar_spread_is_hedged_as_well_as_by_any_formula(calendar, tmp_pat
     assert error_on_generator([calendar], Quickening(), TRAINING, paths=256)[0] < 0.5
     check_keras_round_trip(calendar, tmp_path)
     check_export(calendar, tmp_path)
+
+
+def test_a_calendar_spreads_premiums_leave_no_arbitrage(calendar):
+    broken = breaches(calendar, CURVES, np.random.default_rng(0))
+    assert max(broken.values()) < 2e-6
 
 
 def test_days_before_a_leg_was_listed_keep_the_spread_as_calm_as_it_is():

@@ -65,6 +65,11 @@ def test_the_papers_network_learns_the_delta_from_nothing():
     assert_matches_formula(hedger, 1.0, error=0.05, premium=0.03)
 
 
+def test_a_batch_that_is_shared_between_two_programs_learns_as_well():
+    hedger = train(initial_volatility=1.6, batch_size=2048, steps=150, learning_rate=0.01)
+    assert_matches_formula(hedger, 1.0, premium=0.015)
+
+
 def test_under_costs_entropic_risk_is_below_both_baselines(costly):
     outcome, options = sell(costly, 1.0, count=8192)
     formula = ClosedForm(options, GAS)

@@ -29,7 +29,7 @@ class Episodes:
     config: HedgerConfig
     policy: Policy
     premium: Premium
-    covariance: tf.Variable
+    covariance: tf.Variable | tf.Tensor
 
     @property
     def days_left(self) -> np.ndarray:
@@ -62,7 +62,9 @@ class Episodes:
         terms = in_memory(tf.nest.map_structure(when_priced, terms))
         notional = terms["notional"]
         unit = when_priced(batch["daily_move"]) + 1e-4 * notional
+        weights = [weight.value for weight in self.weights]
         with tf.GradientTape() as tape:
+            tape.watch(weights)
             outputs, hedges = self._hedge(features, live)
             quotes = Quotes(contract, config.closed_form, features, outputs)
             gains, costs, _ = flows(contract, paths, hedges, ops)
@@ -88,9 +90,7 @@ class Episodes:
             later = later if live is None else later * tf.gather(live, self._later_dates)
             loss = tf.reduce_mean(first) + tf.reduce_mean(later)
         error = 100 * (amounts["premium"] + pnl)[0] / notional[0]
-        gradients = tape.gradient(
-            loss, [w.value for w in self.weights], unconnected_gradients="zero"
-        )
+        gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
         return tf.stack([loss, tf.reduce_mean(tf.square(error))]), gradients
 
     @property

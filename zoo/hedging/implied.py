@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.optimize import nnls
 
 from zoo.cards import HedgerCard
 from zoo.errors import UserError
@@ -62,6 +61,8 @@ def implied_trust(contract: Contract, prices: Prices, implied_vol: pd.DataFrame)
     followed. A market has eight such lives a year, so all assets that have quotes count
     together, and the weights leave even trust only as far as that evidence goes.
     """
+    from scipy.optimize import nnls  # Slow to import, and only training needs it.
+
     check_implied(contract, implied_vol, prices.dates)
     lags = min(YEAR_OF_PRICES, len(prices) // 3)
     rows, cases = np.arange(lags, len(prices) - _LIFE), []

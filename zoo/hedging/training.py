@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from typing import Any, cast
 
+import keras
 import numpy as np
 import pandas as pd
 import tensorflow as tf
@@ -54,18 +55,11 @@ def train(
     contract = Contract.settle(config, *generator_prices(card, prices), card.months)
     length = config.history_length or max(1, min(YEAR_OF_PRICES, len(prices) // 3))
     config = dataclasses.replace(config, history_length=length)
-    facts: dict[str, Any] = {
-        "generator": {name: card[name] for name in GENERATOR_FACTS if name in card}
-    }
     takes_implied = implied_vol is not None
     hedger = Hedger(
         contract.to_card(), config.to_dict(), legacy=False, takes_implied_vol=takes_implied
     )
-    if implied_vol is not None:
-        rolled = closes(prices)
-        trust = implied_trust(contract, rolled, implied_vol)
-        hedger.market.trust.assign(trust / [1, days_a_year(rolled.dates) ** 0.5])
-        facts["trust"] = dict(zip(("forecast", "implied_vol"), trust.round(3), strict=True))
+    facts = {} if implied_vol is None else {"trust": _learn_trust(hedger, prices, implied_vol)}
 
     @functools.lru_cache(maxsize=1)
     def draw(number: int) -> Scenarios:
@@ -95,11 +89,20 @@ def train(
         hedger.policy.set_weights(trainer.policy.get_weights())
         hedger.premium.set_weights(trainer.premium.get_weights())
     own, option = prices.select(hedger.card.assets), OptionConfig(days=config.horizon)
-    say = temper(
-        hedger, first_pool, Replay(contract, option, own, implied_vol, length, len(prices))
-    )
-    hedger.record_origin(prices, config, seed, **facts, network_say=say)
+    replay = Replay(contract, option, own, implied_vol, length, len(prices))
+    say = temper(hedger, first_pool, replay)
+    source = {name: card[name] for name in GENERATOR_FACTS if name in card}
+    hedger.record_origin(prices, config, seed, generator=source, network_say=say, **facts)
     return hedger
+
+
+def _learn_trust(
+    hedger: Hedger, data: Prices | Curves, implied_vol: pd.DataFrame
+) -> dict[str, float]:
+    prices = closes(data)
+    trust = implied_trust(hedger.contract, prices, implied_vol)
+    hedger.market.trust.assign(trust / [1, days_a_year(prices.dates) ** 0.5])
+    return dict(zip(("forecast", "implied_vol"), trust.round(3), strict=True))
 
 
 class Trainer:
@@ -149,15 +152,21 @@ class Trainer:
                 self._pool[name] = tf.Variable(parts, trainable=False)
         self._episodes.covariance.assign(hedger.market.covariance.value)
 
-    def _add_up(self, first: tf.Tensor, draws: tf.Tensor) -> list[tf.Tensor]:
-        """Returns the losses and gradients of the pool's parts from `first`, one for each draw."""
+    def _add_up(self, first: tf.Tensor, draws: tf.Tensor, read: list[Any]) -> list[tf.Tensor]:
+        """Returns the losses and gradients of the pool's parts from `first`, one for each draw.
+
+        It is handed the values that it would `read`: a program locks the variables that it uses.
+        """
+        pool, covariance, weights = read
+        episodes = dataclasses.replace(self._episodes, covariance=covariance)
 
         def add_part(part: tf.Tensor, *totals: tf.Tensor) -> list[tf.Tensor]:
-            batch = {name: values[first + part] for name, values in self._pool.items()}
-            added = tf.nest.flatten(self._episodes.play(*in_memory((batch, draws[part]))))
+            batch = {name: values[first + part] for name, values in pool.items()}
+            with keras.StatelessScope(list(zip(episodes.weights, weights, strict=True))):
+                added = tf.nest.flatten(episodes.play(*in_memory((batch, draws[part]))))
             return [part + 1, *map(tf.add, totals, added)]
 
-        totals = [0, tf.zeros(2), *map(tf.zeros_like, self._episodes.weights)]
+        totals = [0, tf.zeros(2), *map(tf.zeros_like, weights)]
         return tf.while_loop(lambda part, *_: part < draws.shape[0], add_part, totals)[1:]
 
     def _step(self, index: tf.Tensor, seed: tf.Tensor) -> Tensors:
@@ -168,9 +177,12 @@ class Trainer:
         if self._lanes > 1:
             add_up = tf.function(add_up, jit_compile=True, autograph=False)
             update = tf.function(update, jit_compile=True, autograph=False)
+        variables = [self._pool, self._episodes.covariance, self._episodes.weights]
+        read = tf.nest.map_structure(tf.convert_to_tensor, variables)
         first = index % config.pool_batches * parts
-        sums = [add_up(first + each * lane, drawn) for lane, drawn in enumerate(draws)]
-        return update(index, sums)
+        return update(
+            index, [add_up(first + each * lane, one, read) for lane, one in enumerate(draws)]
+        )
 
     def _update(self, index: tf.Tensor, sums: list[list[tf.Tensor]]) -> Tensors:
         config = self._config
