@@ -146,22 +146,24 @@ class Trainer:
             axis = 2 if name == "features" else 1
             values = tf.concat([piece[name] for piece in pieces], axis)
             parts = tf.stack(tf.split(values, self._config.pool_batches * self._parts, axis))
+            parts = tf.reshape(parts, [-1, self._parts // self._lanes, *parts.shape[1:]])
             if name in self._pool:
                 self._pool[name].assign(parts)
             else:
                 self._pool[name] = tf.Variable(parts, trainable=False)
         self._episodes.covariance.assign(hedger.market.covariance.value)
 
-    def _add_up(self, first: tf.Tensor, draws: tf.Tensor, read: list[Any]) -> list[tf.Tensor]:
-        """Returns the losses and gradients of the pool's parts from `first`, one for each draw.
+    def _add_up(self, parts: Tensors, draws: tf.Tensor, read: list[Any]) -> list[tf.Tensor]:
+        """Returns the summed losses and gradients of some parts of a batch.
 
-        It is handed the values that it would `read`: a program locks the variables that it uses.
+        It is handed values: a program locks the variables that it reads, and would be compiled
+        again for each row of the pool that it was told to slice.
         """
-        pool, covariance, weights = read
+        covariance, weights = read
         episodes = dataclasses.replace(self._episodes, covariance=covariance)
 
         def add_part(part: tf.Tensor, *totals: tf.Tensor) -> list[tf.Tensor]:
-            batch = {name: values[first + part] for name, values in pool.items()}
+            batch = {name: values[part] for name, values in parts.items()}
             with keras.StatelessScope(list(zip(episodes.weights, weights, strict=True))):
                 added = tf.nest.flatten(episodes.play(*in_memory((batch, draws[part]))))
             return [part + 1, *map(tf.add, totals, added)]
@@ -177,12 +179,12 @@ class Trainer:
         if self._lanes > 1:
             add_up = tf.function(add_up, jit_compile=True, autograph=False)
             update = tf.function(update, jit_compile=True, autograph=False)
-        variables = [self._pool, self._episodes.covariance, self._episodes.weights]
+        variables, sums = [self._episodes.covariance, self._episodes.weights], []
         read = tf.nest.map_structure(tf.convert_to_tensor, variables)
-        first = index % config.pool_batches * parts
-        return update(
-            index, [add_up(first + each * lane, one, read) for lane, one in enumerate(draws)]
-        )
+        for lane, drawn in enumerate(draws):
+            row = index % config.pool_batches * self._lanes + lane
+            sums.append(add_up({name: x[row] for name, x in self._pool.items()}, drawn, read))
+        return update(index, sums)
 
     def _update(self, index: tf.Tensor, sums: list[list[tf.Tensor]]) -> Tensors:
         config = self._config
