@@ -62,7 +62,7 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
     """
     job = dataclasses.replace(job, run=job.run.named(job.run.name or job.trainer))
     split = job.split.resolve(job.data.dates)
-    rows = job.data.between(split.start, None)
+    rows: Any = job.data.between(split.start, None)
     check_misprints(rows)
     output = Path(job.run.output_dir).expanduser().absolute()
     models, run_parent = output / "models" / job.run.name, output / "runs" / job.run.name
@@ -82,7 +82,7 @@ def train_and_export(job: Training[Data], *, show_progress: bool = True) -> Path
         for fit, last in stages:
             folder = stack.enter_context(runs.claim(run_parent, f"{key}-{last:%Y%m%d}"))
             folders.append(folder)
-            training, monitor = job.data.between(split.start, last), Monitor(folder, progress)
+            training, monitor = rows.between(None, last), Monitor(folder, progress)
             try:
                 model = fit(training, monitor)
                 check_answers(model, rows)
