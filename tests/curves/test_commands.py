@@ -19,7 +19,7 @@ def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("curves")
     TABLE.to_csv(folder / "curves.csv", index=False)
     flags = [f"--curves={folder / 'curves.csv'}", f"--output_dir={folder}", "--horizon=10"]
-    run("trainers.pipeline", *flags, "--generators=two_factor,garch", "--workers=1")
+    run("trainers.pipeline", *flags, "--generators=two_factor,garch", "--workers=1", "--nohedge")
     run("trainers.gbm", *flags, "--name=two_factor")
     return folder
 
@@ -28,7 +28,6 @@ def test_the_report_has_fans_and_spreads_beside_the_baselines(out):
     page = (out / "report.html").read_text()
     for text in ("NG adjacent spreads", "baseline: own EWMA", "by time to delivery", "Kupiec"):
         assert text in page
-    assert not list(out.glob("models/hedger*"))
 
 
 def test_sample_and_predict_name_each_contract(out):

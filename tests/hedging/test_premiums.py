@@ -86,6 +86,4 @@ def test_the_forecast_finds_a_steady_volatility_and_soon_a_fivefold_one(factor, 
     moves = np.random.default_rng(0).normal(size=(500, 252))
     moves[:, -days:] *= factor
     forecast = pooled_forecast(moves, 252, usual=1.0)
-    assert forecast.deviation(30.0).mean() / 30**0.5 == pytest.approx(
-        factor, rel=0.02 if days > 60 else 0.11
-    )
+    assert forecast.deviation(30.0).mean() / 30**0.5 == pytest.approx(factor, rel=within)

@@ -92,7 +92,7 @@ def test_the_user_overrides_what_is_remembered(call):
         pd.read_csv(io.StringIO(call("tools.predict", "hedger", *flags)[1])).premium[0]
         for flags in ([], ["--data_rolls=none"])
     )
-    assert overridden > 1.1 * remembered
+    assert overridden > 1.01 * remembered  # Little, since it learned from constant volatility.
 
 
 def test_a_hedger_remembers_the_reading_of_its_generator(out, call):

@@ -15,7 +15,7 @@ from zoo.market.delivery import Contract, Rank, is_strip, parse_contract, parse_
 from zoo.market.hints import PriceHints, original
 from zoo.market.layouts import Listing
 from zoo.market.names import OF_CURVES
-from zoo.tables.dated import DatedTable, read_tables
+from zoo.tables.dated import DatedTable, check_week, read_tables
 from zoo.tables.files import Source
 from zoo.tables.names import listed
 
@@ -42,6 +42,7 @@ def read_curve_quotes(
     for source in sources:
         own = hints.for_source("curves", source)
         for table in read_tables(source, own, OF_CURVES, notes):
+            check_week(table)
             origin = {"table": len(origins), "repeats": "".join(own.repeats)}
             parts += [part.assign(**origin) for part in _quotes(table, own.price_column)]
             origins.append(table.label)

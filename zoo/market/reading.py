@@ -21,7 +21,7 @@ from zoo.market.prices import Prices
 from zoo.market.quotes import complete_bars, read_quotes
 from zoo.market.rolls import RULES, find_rolls, parse_rules, previous_on, spell_rules
 from zoo.stats.calendar import next_day
-from zoo.tables.dated import read_tables
+from zoo.tables.dated import check_week, read_tables
 from zoo.tables.files import Source
 from zoo.tables.hints import as_list
 from zoo.tables.names import listed, on_dates
@@ -180,6 +180,7 @@ def _listings(
     for one in as_list(source):
         own = hints.for_source(role, one)
         for table in read_tables(one, own, names.VOCABULARY, notes):
+            check_week(table)
             listings += find_listings(table, own.price_column, wanted)
     if not listings:
         raise UserError("There is nothing to read. Name at least one file.")

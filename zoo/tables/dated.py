@@ -72,6 +72,16 @@ class DatedTable(Table):
         )
 
 
+def check_week(table: DatedTable) -> None:
+    """Refuses trading days that run from Sunday to Thursday, unless a time zone is given."""
+    weekdays = table.days.dt.day_of_week
+    if (weekdays == 6).sum() > 2 and set(weekdays) == {6, 0, 1, 2, 3} and not table.hints.time_zone:
+        raise UserError(
+            f"{table.label} has Sundays and no Fridays, so a time zone may have set each date a "
+            "day back. Correct them, or keep the dates as written with `time_zone=UTC`."
+        )
+
+
 def read_tables(
     source: Source, hints: Hints, vocabulary: Vocabulary, notes: list[str]
 ) -> Iterator[DatedTable]:

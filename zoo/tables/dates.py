@@ -140,11 +140,6 @@ def local_days(stamps: pd.DataFrame, label: str, zone: str = "") -> pd.Series:
             "UTC, a day early. Name the zone, as in `time_zone=Europe/Berlin`, or keep the dates "
             "as written with `time_zone=UTC`."
         )
-    if (weekdays == 6).sum() > 2 and set(weekdays) == {6, 0, 1, 2, 3}:
-        raise UserError(
-            f"{label} has Sundays and no Fridays, so a time zone may have set each date a day "
-            "back. Correct them, or keep the dates as written with `time_zone=UTC`."
-        )
     return stamps.day
 
 
