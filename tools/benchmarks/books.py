@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tools.benchmarks import book_history, book_quantlib, book_speed
+from tools.benchmarks import book_history, book_quantlib, book_timing
 from trainers import cli
 from zoo.config import Config, setting
 from zoo.errors import UserError
@@ -39,8 +39,8 @@ def main(config: BenchmarkConfig) -> None:
             for year in (2019, 2020)
         ],
         "speed": [
-            book_speed.beside_quantlib(),
-            book_speed.commands(folder / "curves" / "henry_hub.csv" if config.data_dir else None),
+            book_timing.beside_quantlib(),
+            book_timing.commands(folder / "curves" / "henry_hub.csv" if config.data_dir else None),
         ],
     }
     for part in config.parts:

@@ -169,7 +169,6 @@ class Generator(PathModel[Settings]):
             scale=self.scale.value,
             is_log=self.is_log,
             centred=centred,
-            grouped=centred,
             horizon=self.settings.horizon,
             **{name: inputs[name] for name in ("num_paths", "num_steps", "seed")},
         )

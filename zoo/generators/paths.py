@@ -15,7 +15,7 @@ import tensorflow as tf
 # `[steps, columns, paths]`, whose last two axes may each be split in two.
 Simulate = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
-# Paths are drawn in pieces of about this many steps of four assets, which stay in the cache.
+# Paths are drawn in pieces of about this many path-steps, which stay in the processor's cache.
 _PIECE = 2**16
 # A smaller request draws this many paths from each history, and keeps the first.
 _SMALLEST_GROUP = 32
@@ -32,24 +32,25 @@ def draw_prices(
     scale: tf.Tensor,
     is_log: np.ndarray,
     centred: bool,
-    grouped: bool,
     horizon: int,
     num_paths: tf.Tensor,
     num_steps: tf.Tensor,
     seed: tf.Tensor,
+    of_curves: bool = False,
 ) -> tf.Tensor:
     """Returns `[B, num_paths, num_steps + 1, assets]`.
 
     Args:
         today: Prices, `[assets, B]`.
         scale: What a scaled move of 1 is, for each asset.
-        grouped: Whether paths are drawn in groups from one row, as centring needs, or singly.
+        of_curves: Whether the columns are many, and each row has much work that its paths share.
     """
     assets, batch = len(is_log), tf.shape(today)[1]
     longest = tf.maximum(num_steps, horizon)
     room, size = tf.maximum(_PIECE // longest, 512), tf.constant(1)
-    if grouped:
-        room = tf.maximum(4 * _PIECE // (longest * max(assets, 4)), 256)
+    if of_curves:
+        room = tf.maximum(4 * _PIECE // (longest * assets), 256)
+    if centred or of_curves:
         size = tf.maximum(_divide_up(num_paths, _divide_up(num_paths, room)), _SMALLEST_GROUP)
     if centred:
         # Centring takes 1 / size of the variance out of each path, and this puts it back.

@@ -82,7 +82,7 @@ class CurveModel(PathModel[Settings]):
             scale=tf.ones([1]),
             is_log=is_log,
             centred=not self.is_martingale,
-            grouped=True,
+            of_curves=True,
             horizon=self.settings.horizon,
             **{name: inputs[name] for name in ("num_paths", "num_steps", "seed")},
         )
