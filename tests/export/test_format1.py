@@ -1,4 +1,4 @@
-"""What the first release stored must load, and answer the same, in every later one.
+"""What a release stored must load, and answer the same, in every later one.
 
 Version 1 of neural_garch was exported just before that release changed its paths past the horizon.
 Version 2 holds the same weights, exported by 0.1.1, and is what their .keras file must match there.
