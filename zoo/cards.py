@@ -116,6 +116,7 @@ class GeneratorCard(Card):
     drift: bool = True
     volatility_filter: bool = False
     flat_rows: int = 0
+    parameters: Mapping[str, list[float]] = dataclasses.field(default_factory=dict)
     limits: Mapping[str, int] = dataclasses.field(default_factory=dict)
 
 
