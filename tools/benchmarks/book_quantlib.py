@@ -13,6 +13,8 @@ from zoo.pricing.implied import implied_volatility
 
 TODAY, YEAR, RATE = ql.Date(8, 1, 2021), 365, 0.05
 DAY_COUNT, FUTURE = ql.Actual365Fixed(), Forward("any")
+# Central differences of sixth order.
+NODES, SLOPE = range(-3, 4), np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
 
 
 class Terms(NamedTuple):
@@ -125,12 +127,17 @@ def average(terms: Terms) -> dict[str, float]:
             ql.PlainVanillaPayoff(one.sign, one.strike),
             ql.EuropeanExercise(dates[-1]),
         )
-        process = _process(one.forward, one.volatility, RATE)
-        option.setPricingEngine(ql.TurnbullWakemanAsianEngine(process))
-        theirs.append([option.NPV(), option.delta(), option.gamma()])
+        figures = []
+        for node in NODES:
+            process = _process(one.forward, one.volatility + node * 1e-4, RATE)
+            option.setPricingEngine(ql.TurnbullWakemanAsianEngine(process))
+            figures.append([option.NPV(), option.delta(), option.gamma()])
+        value, _, gamma = figures[3]
+        theta = (RATE * value - gamma * (one.forward * one.volatility) ** 2 / 2) / YEAR
+        theirs.append([*figures[3], SLOPE @ np.array(figures)[:, 0] / 1e-4, theta])
     ours = AverageOption(FUTURE, len(lags), lags, strike=terms.strike, right=terms.sign)
     greeks = ours.greeks(terms.market(average=0.97 * terms.forward))
-    return _gaps(_flat(greeks)[:3], theirs, "value delta gamma")
+    return _gaps(_flat(greeks), theirs, "value delta gamma vega theta")
 
 
 def spread(terms: Terms) -> dict[str, float]:
@@ -142,19 +149,24 @@ def spread(terms: Terms) -> dict[str, float]:
     terms = terms._replace(strike=share * terms.forward)
 
     def theirs(one: Terms, ratio: float, second: float, correlation: float) -> list[float]:
-        def value(price: float = 0.0, volatility: float = 0.0) -> float:
+        def value(
+            price: float = 0.0, volatility: float = 0.0, other_volatility: float = 0.0
+        ) -> float:
             payoff = ql.SpreadBasketPayoff(ql.PlainVanillaPayoff(one.sign, one.strike))
             option = ql.BasketOption(payoff, ql.EuropeanExercise(TODAY + one.days))
             first = _process(one.forward + price, one.volatility + volatility, RATE)
-            other = _process(ratio * one.forward, second, RATE)
+            other = _process(ratio * one.forward, second + other_volatility, RATE)
             option.setPricingEngine(ql.KirkEngine(first, other, correlation))
             return option.NPV()
 
-        step, nodes = 0.01 * one.forward * min(1, 0.2 * (one.days / YEAR) ** 0.5), range(-3, 4)
-        slope = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
+        step = 0.01 * one.forward * min(1, 0.2 * (one.days / YEAR) ** 0.5)
         bend = np.array([2, -27, 270, -490, 270, -27, 2]) / 180
-        moved, shaken = [value(n * step) for n in nodes], [value(0, n * 1e-3) for n in nodes]
-        return [moved[3], slope @ moved / step, bend @ moved / step**2, slope @ shaken / 1e-3]
+        moved = [value(n * step) for n in NODES]
+        vega = SLOPE @ [value(0, n * 1e-3) for n in NODES] / 1e-3
+        other_vega = SLOPE @ [value(0, 0, n * 1e-3) for n in NODES] / 1e-3
+        decay = (vega * one.volatility + other_vega * second) / (2 * one.days)
+        theta = RATE * moved[3] / YEAR - decay
+        return [moved[3], SLOPE @ moved / step, bend @ moved / step**2, vega, theta]
 
     legs = FUTURE, dataclasses.replace(FUTURE, units=-1.0)
     market = terms.market(
@@ -164,7 +176,7 @@ def spread(terms: Terms) -> dict[str, float]:
     )
     ours = SpreadOption(legs, strike=terms.strike, right=terms.sign).greeks(market)
     expected = list(map(theirs, terms.each(), ratio, second, correlation))
-    return _gaps(_flat(ours)[:4], expected, "value delta gamma vega")
+    return _gaps(_flat(ours), expected, "value delta gamma vega theta")
 
 
 def implied(terms: Terms) -> dict[str, float]:
